@@ -1,0 +1,102 @@
+"""Bulk writes, bulk reads and locks: the only code that differs between SQLite and PostgreSQL.
+
+Rows cross as one JSON document each way. Row by row, the driver would give up and wait for the
+interpreter lock on every row, which is ruinous beside a busy thread.
+"""
+
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
+from typing import Any
+
+import filelock
+import msgspec
+import xxhash
+from django.conf import settings
+from django.db import connection, transaction
+
+_sqlite_writer = threading.RLock()
+
+
+def _is_sqlite() -> bool:
+    return connection.vendor == "sqlite"
+
+
+def hash64(text: str, seed: int = 0) -> int:
+    """A hash that fits a signed 64-bit column, and is the same in every release."""
+    return xxhash.xxh3_64_intdigest(text.encode(), seed) - 2**63
+
+
+@contextmanager
+def writing() -> Iterator[None]:
+    """A write transaction. SQLite's writers queue here, since its own lock makes them sleep and poll."""
+    with _sqlite_writer if _is_sqlite() else nullcontext(), transaction.atomic():
+        yield
+
+
+@contextmanager
+def exclusive(name: str, *, wait: bool) -> Iterator[bool]:
+    """Yield whether the named lock is held. It spans processes, and a process that dies gives it up."""
+    if _is_sqlite():
+        lock = filelock.FileLock(settings.DATA_DIR / "locks" / name)
+        try:
+            lock.acquire(blocking=wait)
+        except filelock.Timeout:
+            yield False
+            return
+        try:
+            yield True
+        finally:
+            lock.release()
+        return
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT {'pg_advisory_lock' if wait else 'pg_try_advisory_lock'}(%s)", [hash64(name)])
+        held = cursor.fetchone()[0] is not False
+    try:
+        yield held
+    finally:
+        if held and connection.is_usable():
+            execute("SELECT pg_advisory_unlock(%s)", [hash64(name)])
+
+
+def given(columns: Mapping[str, type], rows: Sequence[Sequence[Any]]) -> tuple[str, str]:
+    """A subquery that yields these rows of integers and text, and its one parameter."""
+    if _is_sqlite():
+        fields = (f"json_extract(value, '$[{index}]') AS \"{name}\"" for index, name in enumerate(columns))
+        source = "json_each(%s)"
+    else:
+        fields = (
+            f'(value ->> {index})::{"bigint" if kind is int else "text"} AS "{name}"'
+            for index, (name, kind) in enumerate(columns.items())
+        )
+        source = "jsonb_array_elements(%s::jsonb)"
+    return f"(SELECT {', '.join(fields)} FROM {source})", msgspec.json.encode(rows).decode()
+
+
+def execute(sql: str, parameters: Sequence[Any]) -> int:
+    """Run a statement and return how many rows it changed."""
+    with connection.cursor() as cursor:
+        cursor.execute(sql, parameters)
+        return int(cursor.rowcount)
+
+
+def insert(table: str, columns: Mapping[str, type], rows: Sequence[Sequence[Any]], conflict: str = "DO NOTHING") -> int:
+    """Insert rows and return how many were written."""
+    source, document = given(columns, rows)
+    names = ", ".join(f'"{name}"' for name in columns)
+    # Without a WHERE, SQLite reads ON CONFLICT as the start of a join.
+    return execute(
+        f"INSERT INTO {table} ({names}) SELECT * FROM {source} given WHERE true ON CONFLICT {conflict}", [document]
+    )
+
+
+def select(columns: Sequence[str], source: str, parameters: Sequence[Any]) -> list[list[Any]]:
+    """The rows of `SELECT columns FROM source`, in no order."""
+    fields = ", ".join(columns)
+    gather = (
+        f"json_group_array(json_array({fields}))" if _is_sqlite() else f"json_agg(json_build_array({fields}))::text"
+    )
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT {gather} FROM {source}", parameters)
+        rows: list[list[Any]] = msgspec.json.decode(cursor.fetchone()[0] or "[]")
+    return rows

@@ -1,0 +1,95 @@
+from zoneinfo import ZoneInfo
+
+from django.db import models
+
+
+class Project(models.Model):
+    name = models.CharField(max_length=200, unique=True)
+    slug = models.SlugField(max_length=220, unique=True)
+    time_zone = models.CharField(max_length=64, default="UTC")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.time_zone)
+
+
+class Key(models.Model):
+    class Scope(models.TextChoices):
+        INGEST = "ingest"
+        READ = "read"
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="keys")
+    scope = models.CharField(max_length=10, choices=Scope)
+    digest = models.CharField(max_length=64, unique=True)
+    hint = models.CharField(max_length=16)  # the key's first characters, to tell keys apart
+    created_at = models.DateTimeField(auto_now_add=True)
+    revoked_at = models.DateTimeField(null=True)
+
+
+class Batch(models.Model):
+    """Acknowledged records that wait to be filed."""
+
+    class Kind(models.TextChoices):
+        CALLS = "calls"
+        TASK_ENDS = "task_ends"
+        DEPLOYS = "deploys"
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="batches")
+    kind = models.CharField(max_length=10, choices=Kind)
+    size = models.IntegerField()
+    received_at = models.DateTimeField(auto_now_add=True)
+    has_repeats = models.BooleanField(default=False)  # some of its ids had been seen before
+    lines = models.BinaryField()  # JSON Lines, deflated
+
+
+class Block(models.Model):
+    """The raw calls that started in one span of time."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="blocks")
+    start = models.BigIntegerField()
+    end = models.BigIntegerField()
+    size = models.IntegerField()
+    calls = models.BinaryField()  # Parquet
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "start"], name="one_block_per_start")]
+
+
+class Deploy(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="deploys")
+    at = models.BigIntegerField()
+    key = models.BigIntegerField()  # a hash of the time, place and name, which makes a retry harmless
+    environment = models.CharField(max_length=200)
+    service = models.CharField(max_length=200)
+    release = models.CharField(max_length=200)
+    prompt = models.CharField(max_length=200)
+    prompt_version = models.CharField(max_length=200)
+    url = models.TextField()
+    description = models.TextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "key"], name="one_deploy_per_key")]
+        indexes = [models.Index(fields=["project", "at"])]
+
+
+class TaskEnd(models.Model):
+    pk = models.CompositePrimaryKey("project_id", "task", "at", "outcome")
+    project = models.ForeignKey(Project, models.CASCADE, related_name="task_ends", db_index=False)
+    task = models.CharField(max_length=200)
+    at = models.BigIntegerField()
+    outcome = models.CharField(max_length=10)
+
+
+class SeenId(models.Model):
+    """The id ledger: when the call that stands for an id started, so that a retry finds it in any block."""
+
+    key = models.BigIntegerField(primary_key=True)  # a hash of the project and the id
+    at = models.BigIntegerField()
+
+    class Meta:
+        # Its migration lays it out for each database.
+        managed = False

@@ -1,0 +1,19 @@
+"""The product's settings, on a scratch data folder."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+os.environ["CACHEWATCH_DATA_DIR"] = tempfile.mkdtemp(prefix="cachewatch-test-")
+atexit.register(shutil.rmtree, os.environ["CACHEWATCH_DATA_DIR"], ignore_errors=True)
+
+from cachewatch.settings import *  # noqa: F403
+from cachewatch.settings import DATA_DIR, DATABASES
+
+if "sqlite" in DATABASES["default"]["ENGINE"]:
+    # A file, since locking and the write-ahead log do not exist in memory.
+    DATABASES["default"]["TEST"] = {"NAME": DATA_DIR / "test.sqlite3"}
+else:
+    DATABASES["default"]["TEST"] = {"NAME": f"cachewatch_test_{os.getpid()}"}
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
