@@ -1,3 +1,11 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from dashboard.views import accounts, home
+
+urlpatterns = [
+    path("", home.home, name="home"),
+    path("sign-in", accounts.SignIn.as_view(), name="sign-in"),
+    path("sign-out", accounts.SignOut.as_view(), name="sign-out"),
+    path("setup/<str:token>", accounts.setup, name="setup"),
+    path("demo/<str:token>", accounts.demo, name="demo"),
+]

@@ -1,0 +1,23 @@
+from typing import Any
+
+from django.http import HttpRequest
+from django.urls import reverse
+
+from dashboard.access import visible_projects
+
+# A project's pages in the order of the navigation: title and URL name.
+PAGES = (("Overview", "overview"), ("Connect", "connect"))
+
+
+def navigation(request: HttpRequest) -> dict[str, Any]:
+    if not hasattr(request, "user"):
+        return {}
+    projects = list(visible_projects(request))
+    match = request.resolver_match
+    current = next((project for project in projects if match and project.slug == match.kwargs.get("slug")), None)
+    pages = [
+        {"title": title, "url": reverse(name, args=[current.slug]), "current": name == match.url_name}
+        for title, name in PAGES
+        if match and current
+    ]
+    return {"nav": {"projects": projects, "project": current, "pages": pages}}
