@@ -1,33 +1,33 @@
 """Django's settings, from the environment. docs/settings.md lists the variables."""
 
-import os
 from pathlib import Path
 
-import environ
+from cachewatch import environment
 
-DATA_DIR = Path(os.environ.get("CACHEWATCH_DATA_DIR") or "data").resolve()
-DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
-ASSETS = Path(__file__).parent.parent
-
-SECRET_KEY = os.urandom(32).hex()
+DATA_DIR = environment.data_dir()
+SECRET_KEY = environment.secret_key(DATA_DIR)
 DEBUG = False
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 
-if database_url := os.environ.get("CACHEWATCH_DATABASE_URL"):
-    DATABASES = {"default": environ.Env.db_url_config(database_url)}
-else:
-    DATABASES = {
-        "default": {
-            "ENGINE": "django.db.backends.sqlite3",
-            "NAME": DATA_DIR / "cachewatch.sqlite3",
-            "OPTIONS": {
-                "transaction_mode": "IMMEDIATE",
-                "timeout": 30,
-                "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
-            },
-        }
-    }
+DATABASES = {"default": environment.database(DATA_DIR)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+BROKER_URL = environment.broker_url()
+
+# Without CACHEWATCH_BASE_URL, `serve` puts its own address here.
+BASE_URL = "http://127.0.0.1:8000"
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *environment.allowed_hosts()]
+if _public := environment.base_url():
+    BASE_URL = f"{_public.scheme}://{_public.netloc.lower()}"
+    ALLOWED_HOSTS.append(environment.bracketed(_public.hostname or ""))
+    CSRF_TRUSTED_ORIGINS = [BASE_URL]
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = BASE_URL.startswith("https:")
+# Cookies ignore the port, so Django's stock names would clash with other apps on localhost.
+SESSION_COOKIE_NAME = "cachewatch_session"
+
+LOGIN_URL = "sign-in"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
+]
 
 INSTALLED_APPS = [
     "django.contrib.auth",
@@ -44,12 +44,20 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "dashboard.security.content_security_policy",
     "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
 ]
 ROOT_URLCONF = "cachewatch.urls"
+WSGI_APPLICATION = "cachewatch.wsgi.application"
+
+# A wheel carries templates and static files inside the package; a checkout has them beside it.
+_package = Path(__file__).parent
+ASSETS = _package if (_package / "templates").is_dir() else _package.parent
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
@@ -59,18 +67,38 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "dashboard.context.navigation",
             ]
         },
     }
 ]
 STATIC_URL = "/static/"
+STATIC_ROOT = DATA_DIR / "collected-static"
 STATICFILES_DIRS = [ASSETS / "static"]
-WHITENOISE_USE_FINDERS = True
+STATICFILES_FINDERS = ["django.contrib.staticfiles.finders.FileSystemFinder", "dashboard.assets.PlotlyFinder"]
+STORAGES = {"staticfiles": {"BACKEND": "whitenoise.storage.CompressedManifestStaticFilesStorage"}}
 
 TIME_ZONE = "UTC"
 USE_I18N = False
 
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        "django": {"handlers": [], "level": "WARNING"},
+        # A refused request and a short queue are routine.
+        "django.request": {"level": "ERROR"},
+        "waitress.queue": {"level": "ERROR"},
+    },
+}
+
 REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": [],
+    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
 }
+SPECTACULAR_SETTINGS = {"TITLE": "Cachewatch", "VERSION": "1", "SERVE_INCLUDE_SCHEMA": False}

@@ -1,0 +1,35 @@
+"""The Celery app. A separate worker is `celery -A cachewatch worker`."""
+
+import os
+
+from celery import Celery, signals
+from django.conf import settings
+from django.db import close_old_connections
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "cachewatch.settings")
+
+app = Celery("cachewatch", broker=settings.BROKER_URL, include=["analysis.tasks"])
+app.conf.update(
+    beat_schedule={"sweep": {"task": "analysis.tasks.sweep", "schedule": 1.0, "options": {"expires": 5}}},
+    beat_scheduler="celery.beat:Scheduler",
+    broker_connection_max_retries=None,
+    broker_connection_retry_on_startup=True,
+    task_default_queue="cachewatch",
+    task_ignore_result=True,
+    worker_enable_remote_control=False,
+    worker_hijack_root_logger=False,
+    # Polars hangs in a forked child.
+    worker_pool="threads",
+    # Otherwise Celery reconnects to the database around every task.
+    CELERY_DB_REUSE_MAX=1000,
+)
+if settings.BROKER_URL.startswith("memory:"):
+    # This transport is polled, and with a prefetch limit it waits seconds between tasks.
+    app.conf.update(broker_transport_options={"polling_interval": 0.2}, worker_prefetch_multiplier=0)
+# Shared tasks look the app up per thread, and fall back on the default.
+app.set_default()
+
+
+@signals.task_prerun.connect
+def _drop_broken_connections(**_: object) -> None:
+    close_old_connections()

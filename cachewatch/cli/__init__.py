@@ -1,0 +1,19 @@
+"""The command line. Commands import Django and the analysis only when they run, so that help is instant."""
+
+import signal
+
+import click
+
+from cachewatch.cli.analyze import analyze
+from cachewatch.cli.import_ import import_
+from cachewatch.cli.key import key
+from cachewatch.cli.rebuild import rebuild
+from cachewatch.cli.serve import serve
+
+
+@click.group(commands=[serve, key, import_, analyze, rebuild], context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="cachewatch")
+def main() -> None:
+    """Watch LLM prompt caching, and find the deploy that broke it."""
+    # SIGTERM then unwinds as Ctrl-C does, which removes scratch files and lets requests finish.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)

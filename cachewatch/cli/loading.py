@@ -1,0 +1,55 @@
+"""Files to figures: the steps that `import` and `analyze` share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import click
+
+from analysis.pipeline import catch_up
+from cachewatch.cli import terminal
+from ingest import files
+from ingest.models import Project
+from ingest.store import store
+
+REJECTIONS_KEPT = 10_000
+REJECTIONS_SHOWN = 10
+
+
+@dataclass
+class Tally:
+    accepted: int = 0
+    duplicates: int = 0
+    rejected: int = 0
+    rejections: list[files.FileRejection] = field(default_factory=list)
+
+
+def load(project: Project, paths: Sequence[Path]) -> Tally:
+    tally = Tally()
+    done, total = 0, files.total_bytes(paths)
+    with terminal.progress() as show:
+
+        def on_bytes(count: int) -> None:
+            nonlocal done
+            done += count
+            show("reading", done, total)
+
+        for chunk in files.read(paths, project.zone, on_bytes):
+            receipt = store(project, chunk.records)
+            tally.accepted += receipt.accepted
+            tally.duplicates += receipt.duplicates
+            tally.rejected += len(chunk.rejected)
+            tally.rejections += chunk.rejected[: REJECTIONS_KEPT - len(tally.rejections)]
+        catch_up(project, on_progress=show)
+    return tally
+
+
+def report_problems(tally: Tally) -> None:
+    """Name the first rejections on stderr, and fail if nothing at all was read."""
+    for rejection in tally.rejections[:REJECTIONS_SHOWN]:
+        place = f"{rejection.file}:{rejection.line}" if rejection.line else str(rejection.file)
+        click.echo(terminal.printable(": ".join(filter(None, (place, rejection.field, rejection.message)))), err=True)
+    if tally.rejected > REJECTIONS_SHOWN:
+        click.echo(f"... and {tally.rejected - REJECTIONS_SHOWN:,} more rejected.", err=True)
+    if not tally.accepted + tally.duplicates:
+        raise click.ClickException("No records could be read.")

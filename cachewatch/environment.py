@@ -1,0 +1,109 @@
+"""Reads the CACHEWATCH_ variables, and refuses a bad value with a message that names it."""
+
+import os
+import secrets
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+from urllib.parse import SplitResult, urlsplit
+
+import environ
+import platformdirs
+from django.core.exceptions import ImproperlyConfigured
+
+SHORTEST_SECRET = 32
+
+
+class BadSetting(ImproperlyConfigured):
+    def __init__(self, name: str, problem: str) -> None:
+        super().__init__(f"CACHEWATCH_{name} {problem}")
+
+
+def text(name: str) -> str:
+    return os.environ.get(f"CACHEWATCH_{name}", "").strip()
+
+
+def data_dir() -> Path:
+    folder = Path(text("DATA_DIR") or platformdirs.user_data_path("cachewatch", appauthor=False)).expanduser().resolve()
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise BadSetting("DATA_DIR", f"must be a folder, and {folder} cannot be made: {error.strerror}.") from None
+    if not os.access(folder, os.W_OK):
+        raise BadSetting("DATA_DIR", f"must be writable, and {folder} is not.")
+    return folder
+
+
+def secret_key(folder: Path) -> str:
+    if given := text("SECRET_KEY"):
+        if len(given) < SHORTEST_SECRET:
+            raise BadSetting("SECRET_KEY", f"must have at least {SHORTEST_SECRET} characters.")
+        return given
+    path = folder / "secret-key"
+    if not path.exists():
+        # A link appears whole or not at all, so processes that start together agree on one secret.
+        with tempfile.NamedTemporaryFile("w", dir=folder) as draft, suppress(FileExistsError):
+            draft.write(secrets.token_urlsafe(48))
+            draft.flush()
+            os.fsync(draft.fileno())
+            os.link(draft.name, path)
+    stored = path.read_text().strip()
+    if len(stored) < SHORTEST_SECRET:
+        raise ImproperlyConfigured(f"{path} is damaged. Delete it to get a new secret, which signs everyone out.")
+    return stored
+
+
+def database(folder: Path) -> dict[str, Any]:
+    persistent = {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
+    if url := _url("DATABASE_URL", ("postgres", "postgresql"), "postgres://user:password@host:5432/name"):
+        if not url.path.strip("/"):
+            raise BadSetting("DATABASE_URL", "must end with the database's name.")
+        config: dict[str, Any] = environ.Env.db_url_config(text("DATABASE_URL"))
+        return persistent | config | {"OPTIONS": {"connect_timeout": 10} | config.get("OPTIONS", {})}
+    return persistent | {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": folder / "cachewatch.sqlite3",
+        "OPTIONS": {
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 30,
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+        },
+    }
+
+
+def broker_url() -> str:
+    url = _url("BROKER_URL", ("redis", "rediss", "memory"), "redis://host:6379/0")
+    if url and url.path.strip("/") and not url.path.strip("/").isdecimal():
+        raise BadSetting("BROKER_URL", "must end with a database number, as in redis://host:6379/0.")
+    return text("BROKER_URL") or "memory://"
+
+
+def base_url() -> SplitResult | None:
+    url = _url("BASE_URL", ("http", "https"), "https://cachewatch.example.com")
+    if url and (not url.hostname or url.path.strip("/") or url.query or url.fragment or url.username):
+        raise BadSetting("BASE_URL", "must be a scheme and a host with no path, as in https://cachewatch.example.com.")
+    return url
+
+
+def allowed_hosts() -> list[str]:
+    hosts = text("ALLOWED_HOSTS").replace(",", " ").split()
+    if any("/" in host or (":" in host and not host.endswith("]")) for host in hosts):
+        raise BadSetting("ALLOWED_HOSTS", "must be host names with no scheme or port, separated by commas.")
+    return hosts
+
+
+def bracketed(host: str) -> str:
+    """A host as a URL spells it."""
+    return f"[{host}]" if ":" in host else host
+
+
+def _url(name: str, schemes: tuple[str, ...], example: str) -> SplitResult | None:
+    """The message leaves the value out, since it may hold a password."""
+    if not (value := text(name)):
+        return None
+    with suppress(ValueError):
+        url = urlsplit(value)
+        if url.scheme in schemes and "://" in value and url.port != 0:
+            return url
+    raise BadSetting(name, f"must look like {example}.")

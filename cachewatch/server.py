@@ -1,0 +1,58 @@
+"""Web server, worker and scheduler in one process."""
+
+import socket
+from collections.abc import Callable
+from ipaddress import ip_address
+from urllib.parse import urlsplit
+
+import waitress
+from django.conf import settings
+from django.db import connection
+
+from cachewatch import environment
+
+MEGABYTE = 2**20
+
+
+def listen(host: str, port: int) -> socket.socket:
+    return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=1024)
+
+
+def run(listener: socket.socket, on_ready: Callable[[str], None]) -> None:
+    """Serve until KeyboardInterrupt or SystemExit. `on_ready` is given the address that is listened on."""
+    from cachewatch import jobs
+    from cachewatch.wsgi import application
+
+    address = _adopt_address(listener)
+    web = waitress.create_server(
+        application,
+        sockets=[listener],
+        threads=8,
+        ident="Cachewatch",
+        url_scheme=urlsplit(settings.BASE_URL).scheme,
+        asyncore_use_poll=True,
+        connection_limit=500,
+        # Each read waits its turn for the interpreter lock, so a batch should take few.
+        recv_bytes=MEGABYTE,
+        inbuf_overflow=4 * MEGABYTE,
+        # Above the API's own limit, whose refusal says more.
+        max_request_body_size=64 * MEGABYTE,
+    )
+    with jobs.running():
+        on_ready(address)
+        connection.close()
+        web.run()
+
+
+def _adopt_address(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    bound = ip_address(host)
+    name = "localhost" if bound.is_unspecified else environment.bracketed(host)
+    address = f"http://{name}:{port}"
+    settings.ALLOWED_HOSTS.append(name)
+    if not environment.base_url():
+        settings.BASE_URL = address
+        if not bound.is_loopback and not environment.allowed_hosts():
+            # Open to the network, under names that nobody has told us.
+            settings.ALLOWED_HOSTS.append("*")
+    return address
