@@ -1,0 +1,1 @@
+"""Reading a provider's or framework's `usage` object."""
