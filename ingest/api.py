@@ -1,0 +1,108 @@
+import logging
+from collections.abc import Iterable
+from typing import Any, cast
+
+import msgspec
+from django.db import Error as DatabaseError
+from django.http import UnreadablePostError
+from drf_spectacular.utils import extend_schema_view
+from rest_framework import status
+from rest_framework.exceptions import UnsupportedMediaType
+from rest_framework.negotiation import DefaultContentNegotiation
+from rest_framework.renderers import BaseRenderer, JSONRenderer
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from ingest import body
+from ingest.auth import CanIngest, KeyAuthentication
+from ingest.models import Key
+from ingest.openapi import describe
+from ingest.parse import Parser, RecordType, Rejection
+from ingest.store import Receipt, store
+
+logger = logging.getLogger(__name__)
+
+_RETRY_SECONDS = 5
+_NOTHING = Receipt(accepted=0, duplicates=0)
+
+
+class _AlwaysJson(DefaultContentNegotiation):
+    """A sender's Accept header is no reason to lose its records."""
+
+    def select_renderer(
+        self, request: Request, renderers: Iterable[BaseRenderer], format_suffix: str | None = None
+    ) -> tuple[BaseRenderer, str]:
+        return JSONRenderer(), JSONRenderer.media_type
+
+
+class IngestView(APIView):
+    authentication_classes = [KeyAuthentication]
+    permission_classes = [CanIngest]
+    renderer_classes = [JSONRenderer]
+    content_negotiation_class = _AlwaysJson
+    expects: RecordType
+
+    def post(self, request: Request) -> Response:
+        project = cast(Key, request.auth).project
+        records, rejected = Parser(project.zone, "api", self.expects).batch(body.split(_read(request)))
+        return _answer(store(project, records) if records else _NOTHING, rejected)
+
+    def handle_exception(self, exc: Exception) -> Response:
+        if isinstance(exc, body.Unreadable):
+            return _answer(_NOTHING, [Rejection(0, "", str(exc))])
+        if isinstance(exc, body.TooLarge):
+            return Response({"detail": str(exc)}, status.HTTP_413_REQUEST_ENTITY_TOO_LARGE)
+        if isinstance(exc, DatabaseError):
+            logger.error("The database did not take a write: %s", exc)
+            return Response(
+                {"detail": "The database cannot take the write now. Send the request again."},
+                status.HTTP_503_SERVICE_UNAVAILABLE,
+                headers={"Retry-After": str(_RETRY_SECONDS)},
+            )
+        return super().handle_exception(exc)
+
+
+def _read(request: Request) -> bytes:
+    """The raw body, whatever its content type claims."""
+    encoding = request.headers.get("Content-Encoding", "").lower()
+    if encoding in ("br", "compress", "deflate", "zstd"):
+        raise UnsupportedMediaType(encoding, f"The body may be plain or gzip, not {encoding}.")
+    stream: Any = request.stream
+    if stream is None:
+        return b""
+    body.check_size(int(request.headers["Content-Length"]))
+    try:
+        return bytes(stream.read())
+    except UnreadablePostError:
+        raise body.Unreadable("The body was cut short.") from None
+
+
+def _answer(receipt: Receipt, rejected: list[Rejection]) -> Response:
+    code: int = status.HTTP_200_OK
+    if rejected:
+        code = status.HTTP_400_BAD_REQUEST if receipt == _NOTHING else status.HTTP_207_MULTI_STATUS
+    return Response(receipt._asdict() | {"rejected": msgspec.to_builtins(rejected)}, code)
+
+
+_CALL = {
+    "id": "msg_01",
+    "model": "claude-sonnet-4-6",
+    "prompt": "support-chat",
+    "usage": {"input_tokens": 47, "cache_read_input_tokens": 98432, "output_tokens": 312},
+}
+
+
+@extend_schema_view(post=describe("call", "Record calls", _CALL))
+class CallsView(IngestView):
+    expects = "call"
+
+
+@extend_schema_view(post=describe("task", "Record the end of tasks", {"task": "ticket-4410", "outcome": "completed"}))
+class TasksView(IngestView):
+    expects = "task"
+
+
+@extend_schema_view(post=describe("deploy", "Record deploys", {"release": "9f2c1ab", "environment": "production"}))
+class DeploysView(IngestView):
+    expects = "deploy"

@@ -1,0 +1,70 @@
+"""Describes the ingest endpoints from the same types that validate them."""
+
+from typing import Any
+
+from drf_spectacular.utils import OpenApiExample, OpenApiResponse, extend_schema
+from msgspec import inspect
+
+from ingest.limits import MAX_MEGABYTES, MAX_RECORDS
+from ingest.parse import SENT, RecordType, Rejection
+from ingest.sent import Diagnosis
+from ingest.usage.fields import Usage
+
+Schema = dict[str, Any]
+
+_REQUIRED = {"call": ["model"], "task": ["task", "outcome"]}
+_UNTOUCHED = {"type": "object", "additionalProperties": True, "description": "The provider's object, untouched."}
+_PROBLEM = {"type": "object", "properties": {"detail": {"type": "string"}}}
+
+
+def describe(expects: RecordType, summary: str, example: Schema) -> Any:
+    """A decorator for a view's `post`."""
+    record = _schema(inspect.type_info(SENT[expects]))
+    if expects in _REQUIRED:
+        record["required"] = _REQUIRED[expects]
+    rejected = _schema(inspect.type_info(list[Rejection]))
+    counts = {name: {"type": "integer"} for name in ("accepted", "duplicates")}
+    answer = {"type": "object", "properties": counts | {"rejected": rejected}}
+    return extend_schema(
+        summary=summary,
+        description="One object, an array or JSON Lines, gzipped or not. Answers once the records are durable.",
+        tags=["ingest"],
+        request={
+            "application/json": {"oneOf": [record, {"type": "array", "items": record, "maxItems": MAX_RECORDS}]},
+            "application/x-ndjson": {"type": "string", "description": "One record a line."},
+        },
+        examples=[OpenApiExample("One record", example, request_only=True)],
+        responses={
+            200: OpenApiResponse(answer, "No record was rejected."),
+            207: OpenApiResponse(answer, "Some records were rejected, and the rest are stored."),
+            400: OpenApiResponse(answer, "Every record was rejected, or the body is unreadable."),
+            401: OpenApiResponse(_PROBLEM, "The key is missing, unknown or revoked."),
+            403: OpenApiResponse(_PROBLEM, "The key's scope is not ingest."),
+            413: OpenApiResponse(_PROBLEM, f"Over {MAX_RECORDS:,} records or {MAX_MEGABYTES} MB."),
+            415: OpenApiResponse(_PROBLEM, "Compressed with something other than gzip."),
+            503: OpenApiResponse(_PROBLEM, "The database cannot take the write. Send again after Retry-After."),
+        },
+    )
+
+
+def _schema(kind: inspect.Type) -> Schema:
+    """msgspec's own generator writes JSON Schema 2020, which OpenAPI 3.0 does not take."""
+    match kind:
+        case inspect.StructType() if kind.cls in (Usage, Diagnosis):
+            return dict(_UNTOUCHED)
+        case inspect.StructType():
+            fields = {field.name: _schema(field.type) for field in kind.fields if field.name != "type"}
+            return {"type": "object", "description": kind.cls.__doc__, "properties": fields}
+        case inspect.UnionType():
+            choices = [_schema(choice) for choice in kind.types if not isinstance(choice, inspect.NoneType)]
+            return choices[0] | {"nullable": True} if len(choices) == 1 else {"oneOf": choices}
+        case inspect.ListType():
+            return {"type": "array", "items": _schema(kind.item_type)}
+        case inspect.StrType():
+            schema: Schema = {"type": "string", "maxLength": kind.max_length}
+        case inspect.IntType() | inspect.FloatType():
+            name = "integer" if isinstance(kind, inspect.IntType) else "number"
+            schema = {"type": name, "minimum": kind.ge, "maximum": kind.le}
+        case _:
+            schema = {}
+    return {name: value for name, value in schema.items() if value is not None}
