@@ -1,0 +1,105 @@
+"""Describes the read API for OpenAPI. The answers come straight from the query layer."""
+
+from typing import Any
+
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework import serializers as s
+
+from analysis.models import Finding as StoredFinding
+from dashboard.metrics import METRICS
+from dashboard.periods import STEPS
+from dashboard.selection import PRESETS
+from ingest.records import BUCKETS, LABELS
+
+_TIME = "A date, an RFC 3339 time or epoch seconds. Without an offset, the project's time zone."
+_SELECTION = [
+    OpenApiParameter("from", str, description=f"The start, included. {_TIME}"),
+    OpenApiParameter("to", str, description=f"The end. A time is left out; a date includes that day. {_TIME}"),
+    OpenApiParameter("range", str, enum=list(PRESETS), description="A range up to now, in place of from and to."),
+    *(
+        OpenApiParameter(label, str, many=True, description="Any of these values. Empty selects calls without one.")
+        for label in LABELS
+    ),
+]
+GROUP_BY = OpenApiParameter("group_by", str, description="Labels, joined by commas; or, in the summary, tenant.")
+INTERVAL = OpenApiParameter("interval", str, enum=list(STEPS), default="day", description="minute: up to 6 hours.")
+
+
+def _number(description: str = "") -> s.FloatField:
+    return s.FloatField(allow_null=True, help_text=description)
+
+
+class Percentiles(s.Serializer):
+    p50 = _number()
+    p95 = _number()
+
+
+class TimeToFirstToken(s.Serializer):
+    warm = Percentiles()
+    cold = Percentiles()
+
+
+class Figures(s.Serializer):
+    calls = s.IntegerField()
+    tokens = s.DictField(child=s.IntegerField(), help_text=f"By bucket: {', '.join(BUCKETS)}.")
+    hit_rate = _number(METRICS["hit_rate"].definition)
+    cost_usd = _number(METRICS["cost_usd"].definition)
+    unpriced_calls = s.IntegerField(help_text="Calls to a model with no known price, which the cost leaves out.")
+    unreported_calls = s.IntegerField(help_text="Calls without cache counters, priced as uncached.")
+    upper_bound_usd = _number("The part of the cost that is only an upper bound.")
+    cost_without_cache_usd = _number("The same calls with all input at the base price.")
+    savings_usd = _number(METRICS["savings_usd"].definition)
+    verdicts = s.DictField(child=s.IntegerField(), help_text="Calls by verdict.")
+    invalidation_rate = _number(METRICS["invalidation_rate"].definition)
+    waste_usd = s.DictField(child=_number(), allow_null=True, help_text="By verdict: what missed reads cost extra.")
+    tasks_completed = s.IntegerField()
+    cost_per_completed_task_usd = _number(METRICS["cost_per_completed_task_usd"].definition)
+    ttft_ms = TimeToFirstToken()
+
+
+class Group(Figures):
+    labels = s.DictField(child=s.CharField(allow_null=True))
+
+
+class Bucket(Group):
+    start = s.DateTimeField()
+
+
+class Summary(s.Serializer):
+    pending = s.BooleanField(help_text="True while accepted records are not yet in the figures and findings.")
+    totals = Figures()
+    groups = Group(many=True)
+
+
+class Series(s.Serializer):
+    interval = s.CharField()
+    series = Bucket(many=True, help_text="Only buckets that hold calls.")
+
+
+class Finding(s.ModelSerializer):
+    class Meta:
+        model = StoredFinding
+        exclude = ["project"]  # noqa: DJ006
+        extra_kwargs = {
+            name: {"allow_null": True}
+            for name in ("environment", "service", "prompt", "deploy", "release", "prompt_version", "fixed_by")
+        }
+
+
+class Findings(s.Serializer):
+    findings = Finding(many=True)
+
+
+class ParameterError(s.Serializer):
+    parameter = s.CharField()
+    detail = s.CharField()
+
+
+def describe(summary: str, answer: type[s.Serializer], *parameters: OpenApiParameter) -> Any:
+    return extend_schema(
+        summary=summary,
+        description="Needs a read key. Without a range, all time. A figure with nothing under it is null.",
+        tags=["read"],
+        parameters=[*_SELECTION, *parameters],
+        responses={200: answer, 400: ParameterError},
+    )

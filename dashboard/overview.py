@@ -1,0 +1,62 @@
+"""Gathers what the overview shows."""
+
+from dataclasses import replace
+from datetime import datetime
+from typing import Any
+
+from django.http import QueryDict
+
+from dashboard import breakdowns, charts, wording
+from dashboard.controls import controls
+from dashboard.links import link
+from dashboard.metrics import METRICS, Figures, Metric
+from dashboard.periods import STEPS, period_of
+from dashboard.selection import choice, parse_selection
+from ingest.models import Project
+
+_FINDINGS_SHOWN = 3
+
+
+def build(project: Project, parameters: QueryDict, extent: tuple[datetime, datetime], now: datetime) -> dict[str, Any]:
+    selection = parse_selection(parameters, project.zone, now)
+    period = period_of(selection, extent, project.zone, now)
+    metric = METRICS[choice(parameters, "figure", list(METRICS), default="hit_rate")]
+    interval = choice(parameters, "interval", period.intervals, default=period.intervals[0])
+    query = replace(selection, start=period.start, end=period.end).query(project)
+    totals, before = query.totals(), query.previous().totals()
+    findings = [
+        wording.describe(finding, project.zone) | {"url": link(parameters, {"prompt": [finding["prompt"] or ""]})}
+        for finding in query.findings()
+        if finding["status"] != "withdrawn"
+    ]
+    # A sum over a period that began well before the first call would make any change look like growth.
+    length = period.end - period.start
+    sums_compare = extent[0] <= period.start - 0.9 * length
+    series = query.series(interval)
+    return {
+        "controls": controls(parameters, selection, period),
+        "findings": findings[:_FINDINGS_SHOWN],
+        "more_findings": findings[_FINDINGS_SHOWN:],
+        "totals": totals,
+        "tiles": [_tile(each, totals, before, sums_compare, parameters) for each in METRICS.values()],
+        "metric": metric,
+        "interval": interval,
+        "intervals": [(name, link(parameters, {"interval": [name]})) for name in STEPS if name in period.intervals],
+        "chart": charts.time_chart(period, metric, interval, series, query.deploys()),
+        "cards": breakdowns.label_cards(query, parameters),
+        "verdicts": breakdowns.verdict_rows(totals),
+        "folded": query.folded(),
+    }
+
+
+def _tile(
+    metric: Metric, totals: Figures, before: Figures, sums_compare: bool, parameters: QueryDict
+) -> dict[str, Any]:
+    return {
+        "metric": metric,
+        "value": metric.unit.show(metric.of(totals)),
+        "known": metric.of(totals) is not None,
+        "before": metric.unit.show(metric.of(before)),
+        "change": metric.change(totals, before) if sums_compare or not metric.adds_up else None,
+        "url": link(parameters, {"figure": [metric.key]}),
+    }

@@ -1,0 +1,25 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_http_methods
+
+from dashboard import live, queries
+from dashboard.access import project_view
+from ingest.keys import create_key
+from ingest.models import Key, Project
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+@project_view
+def connect(request: HttpRequest, project: Project) -> HttpResponse:
+    return guide(request, project, create_key(project, Key.Scope.INGEST) if request.method == "POST" else "")
+
+
+def guide(request: HttpRequest, project: Project, key: str = "") -> HttpResponse:
+    context = {
+        "project": project,
+        "key": key,
+        "base_url": request.build_absolute_uri("/").rstrip("/"),
+        "pulse": live.pulse(project),
+        "waiting": queries.extent(project) is None,
+    }
+    return render(request, "connect.html", context)

@@ -1,0 +1,32 @@
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.utils import timezone
+from django.views.decorators.http import require_safe
+
+from dashboard import live, queries
+from dashboard.access import project_view
+from dashboard.overview import build
+from dashboard.selection import BadParameter
+from dashboard.views.connect import guide
+from ingest.models import Project
+
+
+@require_safe
+@project_view
+def overview(request: HttpRequest, project: Project) -> HttpResponse:
+    # Taken first, so that whatever arrives while the page is built changes it.
+    pulse = live.pulse(project)
+    extent = queries.extent(project)
+    if extent is None:
+        return guide(request, project)
+    try:
+        page = build(project, request.GET, extent, timezone.now())
+    except BadParameter as error:
+        return render(request, "bad_parameter.html", {"error": error}, status=400)
+    return render(request, "overview/page.html", {"project": project, "pulse": pulse, **page})
+
+
+@require_safe
+@project_view
+def pulse(request: HttpRequest, project: Project) -> HttpResponse:
+    return JsonResponse(live.pulse(project))
