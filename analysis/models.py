@@ -3,6 +3,73 @@ from django.db import models
 from ingest.models import Project
 
 
+class Sheet(models.Model):
+    """One table that the analysis made from one block, such as its verdicts or its rollup by hour."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="sheets", db_index=False)
+    name = models.CharField(max_length=20)
+    start = models.BigIntegerField()
+    end = models.BigIntegerField()
+    rows = models.IntegerField()
+    checksum = models.BigIntegerField()
+    data = models.BinaryField()  # Parquet
+
+    class Meta:
+        # Every column but the data, so that listing sheets reads none of it.
+        indexes = [models.Index(fields=["project", "name", "start", "end", "rows", "checksum"], name="sheet_listing")]
+
+
+class TaskLink(models.Model):
+    """A time at which a task made a call. There is one in each block that holds some of the task."""
+
+    pk = models.CompositePrimaryKey("project_id", "task", "at")
+    project = models.ForeignKey(Project, models.CASCADE, related_name="task_links", db_index=False)
+    task = models.BigIntegerField()  # a hash of its name
+    at = models.BigIntegerField()
+
+
+class BlameDay(models.Model):
+    """One prompt's faults as they stood at the end of a UTC day: where blame picks up after a change."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="blame_days", db_index=False)
+    line = models.BigIntegerField()  # a hash of the environment, service and prompt
+    day = models.BigIntegerField()
+    checksum = models.BigIntegerField()  # of all that the day was judged on
+    faults = models.BinaryField()  # MessagePack
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "line", "day"], name="one_blame_day")]
+        indexes = [models.Index(fields=["project", "day"])]
+
+
+class Ruling(models.Model):
+    """The verdict on one deploy for one prompt."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="rulings", db_index=False)
+    line = models.BigIntegerField()
+    environment = models.CharField(max_length=200)
+    service = models.CharField(max_length=200)
+    prompt = models.CharField(max_length=200)
+    name = models.CharField(max_length=200)
+    release = models.CharField(max_length=200)
+    prompt_version = models.CharField(max_length=200)
+    at = models.BigIntegerField()
+    until = models.BigIntegerField()
+    verdict = models.CharField(max_length=10)
+    reason = models.CharField(max_length=20)
+    calls = models.BigIntegerField()
+    input = models.BigIntegerField()
+    hit_rate_before = models.FloatField(null=True)
+    hit_rate_after = models.FloatField(null=True)
+    lost_share = models.FloatField(null=True)
+    lost_share_error = models.FloatField(null=True)
+    warm_up_usd = models.FloatField(null=True)
+    fault_started_at = models.BigIntegerField(null=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["project", "at"]), models.Index(fields=["project", "name"])]
+
+
 class Finding(models.Model):
     """One fault in one prompt."""
 
@@ -15,8 +82,10 @@ class Finding(models.Model):
         ENDED = "ended"
         WITHDRAWN = "withdrawn"
 
-    id = models.CharField(primary_key=True, max_length=16)
-    project = models.ForeignKey(Project, models.CASCADE, related_name="findings")
+    project = models.ForeignKey(Project, models.CASCADE, related_name="findings", db_index=False)
+    key = models.CharField(max_length=16)  # the id that users see
+    line = models.BigIntegerField()
+    judged_on = models.BigIntegerField()  # the last day that blame carried it through
     kind = models.CharField(max_length=10, choices=Kind)
     status = models.CharField(max_length=10, choices=Status)
     environment = models.CharField(max_length=200)
@@ -26,7 +95,9 @@ class Finding(models.Model):
     release = models.CharField(max_length=200)
     prompt_version = models.CharField(max_length=200)
     cause = models.CharField(max_length=30)
+    layer = models.CharField(max_length=10)  # empty where nothing tells
     started_at = models.DateTimeField()
+    last_seen_at = models.DateTimeField()
     ended_at = models.DateTimeField(null=True)
     fixed_by = models.CharField(max_length=200)
     hit_rate_before = models.FloatField(null=True)
@@ -34,3 +105,7 @@ class Finding(models.Model):
     extra_cost_usd = models.FloatField(null=True)
     extra_cost_per_day_usd = models.FloatField(null=True)
     explanation = models.TextField()
+    evidence = models.JSONField(default=dict)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "key"], name="one_finding_per_key")]

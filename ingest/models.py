@@ -59,6 +59,22 @@ class Block(models.Model):
         constraints = [models.UniqueConstraint(fields=["project", "start"], name="one_block_per_start")]
 
 
+class Step(models.TextChoices):
+    DIGEST = "digest"
+    TASKS = "tasks"
+    BLAME = "blame"
+
+
+class Chore(models.Model):
+    """A span of time that a step of the analysis has yet to go over."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="chores")
+    step = models.CharField(max_length=10, choices=Step)
+    start = models.BigIntegerField()
+    end = models.BigIntegerField()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+
 class Deploy(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="deploys")
     at = models.BigIntegerField()

@@ -1,0 +1,261 @@
+"""What earlier calls tell a later one: its conversation's last call, how warm its prefix is, how much it should read.
+
+Everything here looks backward only. `remember` picks the few calls that later ones can depend on, so a
+block is judged from its own calls and the earlier blocks' remembered ones.
+"""
+
+from collections.abc import Callable
+from dataclasses import astuple
+
+import polars as pl
+
+from analysis.core.families import Rules
+from ingest.frames import INPUT
+from ingest.records import SECOND, Counters
+
+PREFIX_SAMPLES = 16
+TENANT_SAMPLES = 5
+
+RulesFor = Callable[[str, str], Rules]
+
+_MODEL = ["environment", "provider", "model", "prompt"]
+# Labels that pick out earlier calls. A stream is the contract's unit: calls that can share a cache.
+_KEYS = {
+    "stream": [*_MODEL, "cache_scope"],
+    "thread": ["stream", "conversation"],
+    "prefix": ["stream", "prompt_version"],
+    "tenant_prefix": ["prefix", "tenant"],
+    # Blame looks across cache scopes, since spreading calls over them is one way to break caching.
+    "dialogue": [*_MODEL, "conversation"],
+    "build": [*_MODEL, "prompt_version", "release"],
+    "own_build": ["build", "cache_scope", "tenant"],
+}
+_FACTS = [
+    *_MODEL,
+    *("at", "cache_scope", "prompt_version", "release", "tenant", "conversation", "kind", "counters", "cache_ttl"),
+    *("input", "cache_read", "cache_write", "cache_write_long", "answered_at", "writes", "short", "long", "minimum"),
+    *("tools_hash", "system_hash", "settings_hash", "last_message"),
+]
+# What was worked out for a remembered call from calls that are no longer at hand.
+_CONCLUSIONS = {
+    "left": pl.Int64,
+    "thread_bucket": pl.Int64,
+    "prefix_bucket": pl.Int64,
+    "prefix_ready": pl.Int64,
+    "tenant_prefix_ready": pl.Int64,
+    "sample": pl.Int64,
+    "tenant_sample": pl.Int64,
+    "visit_missed": pl.Int64,
+    "survived": pl.Int64,
+}
+
+at, read, size = pl.col("at"), pl.col("cache_read"), pl.col("input")
+written = pl.col("cache_write") + pl.col("cache_write_long")
+is_fresh = pl.col("fresh")
+
+
+def close_to(tokens: pl.Expr, expected: pl.Expr) -> pl.Expr:
+    """Something, and short of what was expected by at most 10% or 256 tokens."""
+    shortfall = expected - tokens
+    return (tokens > 0) & ((shortfall * 10 <= expected) | (shortfall <= 256)).fill_null(True)
+
+
+def with_rules(calls: pl.DataFrame, rules_for: RulesFor) -> pl.DataFrame:
+    """Add each call's input size and its model's rules."""
+    models = calls.select("provider", "model").unique()
+    schema = {**models.schema, "writes": pl.Boolean} | dict.fromkeys(("short", "long", "minimum"), pl.Int64)
+    rules = pl.DataFrame([(*key, *astuple(rules_for(*key))) for key in models.iter_rows()], schema, orient="row")
+    # Some sources do not split writes by lifetime; the lifetime that was asked for then does.
+    all_long = ((pl.col("cache_ttl") * SECOND >= pl.col("long")) & (pl.col("cache_write_long") == 0)).fill_null(False)
+    return calls.join(rules, on=["provider", "model"], how="left", maintain_order="left").with_columns(
+        input=INPUT,
+        cache_write=pl.when(all_long).then(0).otherwise("cache_write"),
+        cache_write_long=pl.when(all_long).then("cache_write").otherwise("cache_write_long"),
+        answered_at=at + (pl.col("ttft_ms") * 1000).cast(pl.Int64).fill_null(SECOND),
+        last_message=pl.col("message_hashes").str.extract(r"(\S*)$"),
+    )
+
+
+def trace(calls: pl.DataFrame, remembered: list[pl.DataFrame]) -> pl.DataFrame:
+    """The remembered calls that matter, then the fresh ones, each of those with what came before it."""
+    facts = calls.select(
+        *_FACTS, *(pl.lit(None, kind).alias(name) for name, kind in _CONCLUSIONS.items()), "message_hashes", fresh=True
+    )
+    facts = _with_keys(facts)
+    if remembered:
+        earlier = _with_keys(pl.concat(remembered).with_columns(message_hashes=pl.lit(""), fresh=False))
+        relevant = earlier.filter(
+            _carries_estimates() | pl.col("dialogue").is_in(facts["dialogue"].unique().implode()) | _ends("own_build")
+        )
+        facts = pl.concat([relevant, facts])
+    for step in (_with_left, _with_previous_call, _with_warmth, _with_stable_prefix, _with_lifetimes):
+        facts = step(facts)
+    return facts
+
+
+def remember(traced: pl.DataFrame) -> pl.DataFrame:
+    fresh = traced.filter(is_fresh, size > 0)
+    needed = _carries_estimates() | _ends("thread") | _ends("own_build")
+    return fresh.filter(needed).select(*_FACTS, *_CONCLUSIONS)
+
+
+def _with_keys(calls: pl.DataFrame) -> pl.DataFrame:
+    for name, labels in _KEYS.items():
+        # A call with no input, such as a failed one, tells its neighbours nothing.
+        calls = calls.with_columns(pl.struct(*labels, size > 0).hash().alias(name))
+    return calls
+
+
+def _ends(key: str, among: pl.Expr | None = None, count: int = 1) -> pl.Expr:
+    """Whether a call is one of the last `count` with its key, counting only calls `among`."""
+    if among is None:
+        return pl.col(key).is_last_distinct()
+    return among & (among.cum_sum(reverse=True).over(key) <= count)
+
+
+def _carries_estimates() -> pl.Expr:
+    cached = pl.when(read + written > 0).then(read + written)
+    return (
+        _ends("tenant_prefix", pl.col("left") > 0)
+        | _ends("stream", written > 0)
+        | _ends("prefix", pl.col("sample").is_not_null(), PREFIX_SAMPLES)
+        | _ends("tenant_prefix", pl.col("tenant_sample").is_not_null(), TENANT_SAMPLES)
+        | _ends("stream", pl.col("visit_missed").is_not_null(), PREFIX_SAMPLES)
+        | _ends("stream", (cached == cached.min().over("stream")).fill_null(False))
+        | _ends("stream", (pl.col("survived") == pl.col("survived").max().over("stream")).fill_null(False))
+    )
+
+
+def _conclude(name: str, value: pl.Expr) -> pl.Expr:
+    return pl.when(is_fresh).then(value).otherwise(name).alias(name)
+
+
+def _carried(name: str, value: pl.Expr, key: str) -> pl.Expr:
+    """The latest conclusion under a key, this call's included."""
+    return _conclude(name, value).forward_fill().over(key)
+
+
+def _with_left(calls: pl.DataFrame) -> pl.DataFrame:
+    """What each call left cached. The least that a stream has been seen to cache overrides the published minimum."""
+    has_writes = pl.col("writes") | (written > 0).cum_max().over("stream")
+    least_cached = pl.when(read + written > 0).then(read + written).otherwise(2**62).cum_min().over("stream")
+    calls = calls.with_columns(
+        reports_writes=has_writes & (pl.col("counters") == Counters.READS_AND_WRITES),
+        least=pl.min_horizontal("minimum", least_cached),
+    )
+    left = pl.when("reports_writes").then(read + written).when(size >= pl.col("least")).then(size).otherwise(0)
+    return calls.with_columns(_conclude("left", left))
+
+
+def _with_previous_call(calls: pl.DataFrame) -> pl.DataFrame:
+    # A history ends in what was written last, which is the short bucket where both were.
+    bucket = pl.when(pl.col("cache_write") > 0).then("short").when(written > 0).then("long")
+    calls = calls.with_columns(_carried("thread_bucket", bucket, "thread"))
+    names = ("at", "left", "input", "cache_read", "answered_at", "prompt_version", "kind", "cache_ttl", "thread_bucket")
+    calls = calls.with_columns(pl.col(names).shift().over("thread").name.prefix("previous_"))
+    # A compaction starts the history afresh.
+    continues = ((pl.col("conversation") != "") & (pl.col("previous_kind") != "compaction")).fill_null(False)
+    return calls.with_columns(continues=continues, follows=continues & (pl.col("previous_left") > 0))
+
+
+def _with_warmth(calls: pl.DataFrame) -> pl.DataFrame:
+    """For the shared prefix and the tenant's own: the time since it was used, its lifetime, and when it became readable."""
+    touches = pl.col("left") > 0
+    bucket = pl.when(read == 0).then(
+        pl.when(pl.col("cache_write_long") > 0).then("long").when(written > 0).then("short")
+    )
+    calls = calls.with_columns(_carried("prefix_bucket", bucket, "prefix"), build_gap=at.diff().over("build"))
+    asked = pl.coalesce(pl.col("cache_ttl") * SECOND, "prefix_bucket", "thread_bucket", 0)
+    for key in ("prefix", "tenant_prefix"):
+        last_touch = {"at": at, "asked": asked, "left": pl.col("left")}
+        calls = calls.with_columns(
+            pl.when(touches).then(value).forward_fill().shift().over(key).alias(f"{key}_{name}")
+            for name, value in last_touch.items()
+        )
+        gap, lifetime = at - pl.col(f"{key}_at"), pl.col(f"{key}_asked").replace(0, None)
+        calls = calls.with_columns(
+            gap.alias(f"{key}_gap"),
+            lifetime.alias(f"{key}_asked"),
+            (gap <= pl.coalesce(lifetime, "short")).fill_null(False).alias(f"{key}_warm"),
+        )
+        # A call that finds the prefix cold writes it, unless it read most of it after all.
+        readable = pl.when(read * 2 > pl.col("left")).then(at).otherwise("answered_at")
+        calls = calls.with_columns(
+            _carried(f"{key}_ready", pl.when(touches & ~pl.col(f"{key}_warm")).then(readable), key)
+        )
+    return calls
+
+
+def _with_stable_prefix(calls: pl.DataFrame) -> pl.DataFrame:
+    def sample(key: str) -> pl.Expr:
+        is_warm = pl.col(f"{key}_warm") | (~pl.col("reports_writes") & pl.col(f"{key}_gap").is_not_null())
+        return pl.when(~pl.col("follows") & (read > 0) & is_warm & (at >= pl.col(f"{key}_ready"))).then(read)
+
+    has_tenant = pl.col("tenant") != ""
+    calls = calls.with_columns(
+        _conclude("sample", sample("prefix")),
+        _conclude("tenant_sample", pl.when(has_tenant).then(sample("tenant_prefix"))),
+    )
+    calls = _with_usual_read(calls, "sample", "prefix", PREFIX_SAMPLES)
+    calls = _with_usual_read(calls, "tenant_sample", "tenant_prefix", TENANT_SAMPLES)
+    calls = calls.with_columns(
+        stable=pl.coalesce(
+            pl.col("tenant_sample_usual").forward_fill().over("tenant_prefix"),
+            pl.col("sample_usual").forward_fill().over("prefix"),
+            pl.col("sample_usual").forward_fill().over("stream"),
+        ),
+        fullest=pl.col("sample_high").forward_fill().over("prefix"),
+    )
+    # A visit finds the prefix warm from other tenants alone. If visits miss, tenants have prefixes of their own.
+    is_visit = has_tenant & ~pl.col("follows") & pl.col("prefix_warm") & ~pl.col("tenant_prefix_warm")
+    missed = ~close_to(read, pl.min_horizontal(pl.max_horizontal("stable", "fullest", 0), size))
+    calls = calls.with_columns(_conclude("visit_missed", pl.when(is_visit).then(missed.cast(pl.Int64))))
+    visit = pl.col("visit_missed")
+    missed_share = pl.when(visit.is_not_null()).then(
+        visit.rolling_mean(PREFIX_SAMPLES, min_samples=1).over("stream", visit.is_null())
+    )
+    calls = calls.with_columns(missed_share=missed_share)
+    differ = has_tenant & (pl.col("missed_share").forward_fill().over("stream") >= 0.5).fill_null(False)
+    return calls.with_columns(tenants_differ=differ)
+
+
+def _with_usual_read(calls: pl.DataFrame, name: str, key: str, window: int) -> pl.DataFrame:
+    """What the latest samples agree on. Where they differ, untagged histories are among them, and the least is shared."""
+    samples = calls.select(key, name).with_row_index().drop_nulls()
+    low, high = (
+        pl.col(name).rolling_quantile(share, "higher", window, min_samples=1).over(key) for share in (0.25, 0.75)
+    )
+    samples = samples.with_columns(low=low, high=high, least=pl.col(name).rolling_min(window, min_samples=1).over(key))
+    usual = pl.when(pl.col("low") >= 0.98 * pl.col("high")).then("low").otherwise("least")
+    found = samples.select(
+        "index", usual.cast(pl.Int64).alias(f"{name}_usual"), pl.col("high").cast(pl.Int64).alias(f"{name}_high")
+    )
+    places = pl.select(index=pl.int_range(calls.height, dtype=pl.get_index_type()))
+    return calls.hstack(places.join(found, on="index", how="left", maintain_order="left").drop("index"))
+
+
+def _with_lifetimes(calls: pl.DataFrame) -> pl.DataFrame:
+    """Settle on the prefix that a call should find: its conversation's, its tenant's or the shared one."""
+
+    def pick(of_thread: pl.Expr, name: str) -> pl.Expr:
+        shared = pl.when("tenants_differ").then(f"tenant_prefix_{name}").otherwise(f"prefix_{name}")
+        return pl.when("follows").then(of_thread).otherwise(shared)
+
+    expected = pl.when("follows").then("previous_left").otherwise("stable")
+    calls = calls.with_columns(expected=expected.clip(upper_bound=size))
+    previous_was_writing = ~close_to(pl.col("previous_cache_read"), pl.col("expected"))
+    calls = calls.with_columns(
+        gap=pick(at - pl.col("previous_at"), "gap"),
+        asked=pick(
+            pl.coalesce(pl.col("previous_cache_ttl") * SECOND, "previous_thread_bucket", "prefix_asked"), "asked"
+        ),
+        ready=pick(pl.when(previous_was_writing).then("previous_answered_at"), "ready"),
+        is_hit=close_to(read, pl.col("expected")),
+    )
+    # Reading no more than the shared prefix proves nothing about a conversation's own gap: others kept that warm.
+    proves_gap = pl.col("is_hit") & (~pl.col("follows") | ~close_to(pl.col("stable").fill_null(0), read))
+    calls = calls.with_columns(
+        _conclude("survived", pl.when(proves_gap & (pl.col("gap") > pl.col("short"))).then("gap"))
+    )
+    longest = pl.col("survived").fill_null(0).cum_max().over("stream")
+    return calls.with_columns(lifetime=pl.coalesce("asked", pl.max_horizontal("short", longest)))

@@ -1,0 +1,72 @@
+"""What judged calls cost, would have cost without caching, and wasted."""
+
+from collections.abc import Callable
+
+import polars as pl
+
+from analysis.core.catalog import Bands
+from ingest.records import BUCKETS, MINUTE
+
+PICO = 10**12  # money is whole picodollars
+# Prices change at midnight UTC or, for off-peak rates, on a half hour.
+_STEP = 30 * MINUTE
+_KEYS = ["provider", "model", "service_tier", "region", "price_step"]
+_RATES = [f"{bucket}_rate" for bucket in BUCKETS]
+
+PriceList = Callable[[str, str, str, str, int], Bands]
+
+
+def dollars(picodollars: int | None) -> float | None:
+    return None if picodollars is None else picodollars / PICO
+
+
+def price(calls: pl.DataFrame, price_list: PriceList) -> pl.DataFrame:
+    """Add `cost`, `full_cost`, `waste` and each bucket's rate in picodollars a token: null where unknown."""
+    rated = _with_rates(calls, price_list)
+    listed = pl.sum_horizontal((_charge(pl.col(bucket), bucket) for bucket in BUCKETS), ignore_nulls=False)
+    full = _charge(pl.col("input"), "uncached") + _charge(pl.col("output"), "output")
+    billed = (pl.col("billed_usd") * PICO).round().cast(pl.Int128)
+    scale = billed.cast(pl.Float64) / listed.cast(pl.Float64)
+    rated = rated.with_columns(
+        cost=pl.coalesce(billed, listed), full_cost=full, waste=_waste(), scale=pl.when(listed > 0).then(scale)
+    )
+    if rated["scale"].null_count() < rated.height:
+        rated = rated.with_columns(_scaled(name) for name in ("full_cost", "waste", *_RATES))
+    return rated.drop("scale")
+
+
+def _charge(tokens: pl.Expr, bucket: str) -> pl.Expr:
+    return tokens.cast(pl.Int128) * pl.col(f"{bucket}_rate")
+
+
+def _scaled(name: str) -> pl.Expr:
+    """A figure at list prices, brought in line with what the provider billed."""
+    return pl.coalesce((pl.col(name) * pl.col("scale")).round().cast(pl.Int128, strict=False), name).alias(name)
+
+
+def _waste() -> pl.Expr:
+    """The lost tokens are the front of what was not read, and a prompt runs long writes, short writes, the rest."""
+    lost = pl.col("lost")
+    long = pl.min_horizontal(lost, "cache_write_long")
+    short = pl.min_horizontal(lost - long, "cache_write")
+    paid = _charge(long, "cache_write_long") + _charge(short, "cache_write") + _charge(lost - long - short, "uncached")
+    return paid - _charge(lost, "cache_read")
+
+
+def _with_rates(calls: pl.DataFrame, price_list: PriceList) -> pl.DataFrame:
+    keyed = calls.with_columns(price_step=pl.col("at") // _STEP * _STEP)
+    keys = keyed.select(_KEYS).unique()
+    rows = []
+    for key in keys.iter_rows():
+        bands = price_list(*key)
+        limits = [*bands, 2**62]
+        rows += [
+            (*key, above, limit, *(round(rate * PICO / 10**6) for rate in rates))
+            for (above, rates), limit in zip(bands.items(), limits[1:], strict=True)
+        ]
+    schema = {**keys.schema, "above": pl.Int64, "limit": pl.Int64} | dict.fromkeys(_RATES, pl.Int128)
+    table = pl.DataFrame(rows, schema=schema, orient="row")
+    # A long prompt moves the whole call to the dearer band.
+    in_band = pl.col("input").is_between("above", "limit", closed="right").fill_null(True)
+    matched = keyed.select(*_KEYS, "input").join(table, on=_KEYS, how="left", maintain_order="left").filter(in_band)
+    return calls.hstack(matched.select(_RATES))

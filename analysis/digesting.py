@@ -1,0 +1,71 @@
+"""The job that judges and prices blocks."""
+
+import zlib
+from collections.abc import Callable
+
+import msgspec
+import polars as pl
+
+from analysis import chores, sheets, tasking
+from analysis.core import catalog, families, releases
+from analysis.core.blame.evidence import SLOT
+from analysis.core.digest import Terms, digest
+from ingest import blocks, database
+from ingest.models import Batch, Project, Step
+from ingest.records import Deploy
+from ingest.spans import ALWAYS, PERIOD, Span, period_of
+
+
+def note_deploys(project: Project, batch: Batch) -> None:
+    """A deploy record names the calls from its time until the next one for the same place."""
+    places: dict[tuple[str, str, str], list[int]] = {}
+    for deploy in msgspec.json.Decoder(Deploy).decode_lines(zlib.decompress(batch.lines)):
+        places.setdefault((deploy.environment, deploy.service, deploy.prompt), []).append(deploy.at)
+    spans = []
+    for (environment, service, prompt), times in places.items():
+        later = project.deploys.filter(environment=environment, service=service, prompt=prompt, at__gt=max(times))
+        # A deploy with a prompt may carry a release too, which any later release would end.
+        end = None if prompt else later.order_by("at").values_list("at", flat=True).first()
+        spans.append(Span(min(times), end or ALWAYS.end))
+    chores.book(project, Step.DIGEST, spans)
+
+
+def run(project: Project, report: Callable[[int, int], None]) -> None:
+    for span in chores.blocks_due(project, Step.DIGEST, report):
+        _digest_block(project, span)
+
+
+def _digest_block(project: Project, span: Span) -> None:
+    period = period_of(span.start)
+    remembered = sheets.load(sheets.before(project, "remembered", Span(period.start - PERIOD, span.start)))
+    tables = digest(blocks.read(project, span), remembered, _terms(project, span))
+
+    old = {name: sheets.read(project, name, span) for name in ("remembered", "evidence", "task_parts")}
+    changed_slots = _changes(old["evidence"], tables["evidence"])["slot"]
+    changed_parts = _changes(old["task_parts"], tables["task_parts"])
+    prepared = sheets.prepare(project, span, tables)
+    with database.writing():
+        sheets.replace(project, span, prepared)
+        if old["remembered"] is None or not old["remembered"].equals(tables["remembered"]):
+            chores.book(project, Step.DIGEST, [Span(span.end, period.end + PERIOD)])
+        if len(changed_slots):
+            first, last = changed_slots.sort().gather([0, -1])
+            chores.book(project, Step.BLAME, [Span(first * SLOT, (last + 1) * SLOT)])
+        tasking.note_parts(project, span, changed_parts)
+
+
+def _changes(old: pl.DataFrame | None, new: pl.DataFrame) -> pl.DataFrame:
+    """The rows that are in one and not the other."""
+    if old is None:
+        return new
+    both = pl.concat([old, new])
+    return both.filter(both.with_columns(pl.col(pl.Float64).round_sig_figs(9)).hash_rows().is_unique())
+
+
+def _terms(project: Project, span: Span) -> Terms:
+    project.refresh_from_db(fields=["time_zone"])
+    rows = project.deploys.filter(at__lt=span.end).values_list(*releases.DEPLOY_SCHEMA)
+    deploys = pl.DataFrame(list(rows), schema=releases.DEPLOY_SCHEMA, orient="row")
+    return Terms(
+        project.time_zone, releases.in_force_from(deploys, span.start), catalog.list_prices, families.rules_for
+    )

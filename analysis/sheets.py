@@ -1,0 +1,119 @@
+"""Stores and loads sheets. A sheet never changes, so each process keeps the ones that it has lately read."""
+
+import threading
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from typing import NamedTuple
+
+import polars as pl
+import xxhash
+from cachetools import LRUCache
+
+from analysis.models import Sheet
+from ingest import blocks, frames
+from ingest.models import Project
+from ingest.spans import ALWAYS, Span, period_of
+
+CACHE_BYTES = 256 * 2**20
+_FETCH = 64  # sheets in one query
+_cache: LRUCache[Hashable, pl.DataFrame] = LRUCache(CACHE_BYTES, getsizeof=lambda frame: frame.estimated_size() + 4096)
+_cache_lock = threading.Lock()
+
+
+class Entry(NamedTuple):
+    pk: int
+    start: int
+    end: int
+    rows: int
+    checksum: int
+
+    def is_within(self, span: Span) -> bool:
+        return span.start <= self.start and self.end <= span.end
+
+
+class Replaced(Exception):
+    """A listed sheet was replaced before it could be read. Only readers without the project's lock meet this."""
+
+
+def listing(project: Project, name: str, span: Span) -> list[Entry]:
+    """In time order. A halved block's old sheet stands in for its halves until all of theirs are made."""
+    found = project.sheets.filter(
+        name=name, start__gte=period_of(span.start).start, start__lt=span.end, end__gt=span.start
+    )
+    entries: list[Entry] = []
+    for row in found.order_by("start", "-end").values_list(*Entry._fields):
+        if not entries or row[1] >= entries[-1].end:
+            entries.append(Entry(*row))
+    return entries
+
+
+def before(project: Project, name: str, span: Span) -> list[Entry]:
+    """The sheets that end inside a span, passing over an old one that runs past it."""
+    found = project.sheets.filter(name=name, start__gte=span.start, start__lt=span.end, end__lte=span.end)
+    return [Entry(*row) for row in found.order_by("start").values_list(*Entry._fields)]
+
+
+def load(entries: Iterable[Entry]) -> list[pl.DataFrame]:
+    entries = list(entries)
+    with _cache_lock:
+        found = {entry.checksum: _cache.get(entry.checksum) for entry in entries}
+    missing = [entry for entry in entries if found[entry.checksum] is None]
+    for first in range(0, len(missing), _FETCH):
+        wanted = Sheet.objects.filter(pk__in=[entry.pk for entry in missing[first : first + _FETCH]])
+        for checksum, data in wanted.values_list("checksum", "data"):
+            found[checksum] = _keep(checksum, frames.unpack(data))
+    loaded = [frame for entry in entries if (frame := found[entry.checksum]) is not None]
+    if len(loaded) < len(entries):
+        raise Replaced
+    return loaded
+
+
+def read(project: Project, name: str, span: Span) -> pl.DataFrame | None:
+    """The sheets that overlap a span, as one frame."""
+    loaded = load(listing(project, name, span))
+    return pl.concat(loaded) if loaded else None
+
+
+def derived(key: Hashable, make: Callable[[], pl.DataFrame]) -> pl.DataFrame:
+    """A frame made from sheets, kept under a key that holds their checksums."""
+    with _cache_lock:
+        frame = _cache.get(key)
+    return _keep(key, make()) if frame is None else frame
+
+
+def _keep(key: Hashable, frame: pl.DataFrame) -> pl.DataFrame:
+    if frame.estimated_size() < CACHE_BYTES / 2:
+        with _cache_lock:
+            _cache[key] = frame
+    return frame
+
+
+def prepare(project: Project, span: Span, tables: Mapping[str, pl.DataFrame]) -> list[Sheet]:
+    sheets = []
+    for name, table in tables.items():
+        data = frames.pack(table)
+        checksum = xxhash.xxh3_64_intdigest(data) >> 1
+        sheets.append(
+            Sheet(
+                project=project,
+                name=name,
+                start=span.start,
+                end=span.end,
+                rows=table.height,
+                checksum=checksum,
+                data=data,
+            )
+        )
+    return sheets
+
+
+def replace(project: Project, span: Span, sheets: list[Sheet]) -> None:
+    """Store a block's sheets, and drop the old ones that no later block still needs as a stand-in."""
+    following = blocks.overlapping(project, Span(span.end, ALWAYS.end)).values_list("start", flat=True).first()
+    project.sheets.filter(
+        name__in=[sheet.name for sheet in sheets],
+        start__gte=period_of(span.start).start,
+        start__lt=span.end,
+        end__gt=span.start,
+        end__lte=following or ALWAYS.end,
+    ).delete()
+    Sheet.objects.bulk_create(sheets)

@@ -1,0 +1,17 @@
+from celery import shared_task
+
+from analysis import pipeline
+from ingest.models import Project
+
+
+@shared_task
+def sweep() -> None:
+    for project_id in pipeline.with_pending_work().values_list("pk", flat=True):
+        # The next sweep queues it again, so an old message has nothing to add.
+        analyse.apply_async([project_id], expires=30)
+
+
+@shared_task
+def analyse(project_id: int) -> None:
+    if project := Project.objects.filter(pk=project_id).first():
+        pipeline.catch_up(project, wait=False)

@@ -1,0 +1,182 @@
+"""The one query layer under pages, the read API and the command line."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from functools import cached_property
+from typing import Any
+
+import polars as pl
+from django.db.models import QuerySet
+
+from analysis import pipeline, sheets
+from analysis.core import rollups, task_costs
+from analysis.core.blame.evidence import LINE, VARIANT
+from analysis.core.rollups import Figures, Grain
+from analysis.models import Finding
+from dashboard import deploy_log, figures, tables
+from ingest.models import Project
+from ingest.records import HOUR, to_datetime, to_micros
+from ingest.spans import ALWAYS, Span
+
+MINUTE_SERIES_REACH = 6 * HOUR
+_FINDING_FIELDS = (
+    *(
+        "status",
+        "kind",
+        *LINE,
+        "deploy",
+        *VARIANT,
+        "cause",
+        "layer",
+        "started_at",
+        "ended_at",
+        "last_seen_at",
+        "fixed_by",
+    ),
+    *("hit_rate_before", "hit_rate_after", "extra_cost_usd", "extra_cost_per_day_usd", "explanation"),
+)
+
+
+def is_pending(project: Project) -> bool:
+    return pipeline.with_pending_work().filter(pk=project.pk).exists()
+
+
+def extent(project: Project) -> tuple[datetime, datetime] | None:
+    """When the first and the last analysed call started."""
+
+    def outer_calls() -> pl.DataFrame | None:
+        entries = [entry for entry in sheets.listing(project, "calls", ALWAYS) if entry.rows]
+        return pl.concat(sheets.load([entries[0], entries[-1]])) if entries else None
+
+    calls = tables.despite_jobs(outer_calls)
+    return None if calls is None else (to_datetime(calls["at"][0]), to_datetime(calls["at"][-1]))
+
+
+def finding_fields(finding: Finding) -> dict[str, Any]:
+    values = {name: getattr(finding, name) for name in _FINDING_FIELDS}
+    return {"id": finding.key} | {name: None if value == "" else value for name, value in values.items()}
+
+
+@dataclass(frozen=True)
+class Query:
+    """A project's calls from `start` up to `end`, with any of the given values for each filtered label."""
+
+    project: Project
+    start: datetime | None = None
+    end: datetime | None = None
+    filters: Mapping[str, Sequence[str]] = field(default_factory=dict)
+
+    @property
+    def span(self) -> Span:
+        return Span(
+            to_micros(self.start) if self.start else ALWAYS.start, to_micros(self.end) if self.end else ALWAYS.end
+        )
+
+    @property
+    def matches(self) -> pl.Expr:
+        return pl.all_horizontal(True, *(pl.col(label).is_in(list(values)) for label, values in self.filters.items()))
+
+    def previous(self) -> "Query":
+        """The period of equal length just before."""
+        if self.start is None or self.end is None:
+            raise ValueError("Only a range with both ends has a previous period.")
+        return replace(self, start=self.start - (self.end - self.start), end=self.start)
+
+    def totals(self) -> Figures:
+        return figures.by_key(self._days, self._tasks([], "day"), [])[()]
+
+    def groups(self, labels: Sequence[str]) -> list[Figures]:
+        labels = list(dict.fromkeys(labels))
+        if "tenant" in labels:
+            sums = figures.sums_by(self.table(tables.TENANTS), labels, rollups.BRIEF)
+            found = {key: rollups.brief_figures(values) for key, values in sums.items()}
+        else:
+            found = figures.by_key(self._days, self._tasks(labels, "day"), labels)
+        rows = [{"labels": _named(labels, key), **found[key]} for key in sorted(found)]
+        return sorted(rows, key=figures.costliest_first)
+
+    def breakdown(self, label: str, limit: int) -> list[Figures]:
+        rollup = self.table(tables.TENANTS) if label == "tenant" else self._days
+        if rollup is None:
+            return []
+        summed = rollup.group_by(label).agg(pl.col(rollups.BRIEF).sum())
+        top = summed.sort("cost", "calls", pl.col(label).cast(pl.String), descending=[True, True, False]).head(limit)
+        return [{"name": sums[label], **rollups.brief_figures(sums)} for sums in top.iter_rows(named=True)]
+
+    def series(self, interval: Grain, labels: Sequence[str] = ()) -> list[Figures]:
+        if interval == "minute" and self.span.end - self.span.start > MINUTE_SERIES_REACH:
+            raise ValueError("A series by minute needs a range of at most 6 hours.")
+        keys = ["at", *dict.fromkeys(labels)]
+        calls = self._days if interval == "day" else self.table(tables.CALLS[interval])
+        found = figures.by_key(calls, self._tasks(keys, interval), keys)
+        zone = self.project.zone
+        return [
+            {"start": to_datetime(key[0]).astimezone(zone), "labels": _named(keys[1:], key[1:]), **found[key]}
+            for key in sorted(found)
+        ]
+
+    def summary(self, group_by: Sequence[str] = ()) -> dict[str, Any]:
+        # Asked first: figures read after "not pending" are complete.
+        pending = is_pending(self.project)
+        return {"pending": pending, "totals": self.totals(), "groups": self.groups(group_by) if group_by else []}
+
+    def findings(self) -> list[dict[str, Any]]:
+        found = sorted(self.finding_rows(), key=lambda row: (row.status != "open", -(row.extra_cost_usd or 0), row.key))
+        return [finding_fields(finding) for finding in found]
+
+    def finding_rows(self) -> QuerySet[Finding]:
+        rows = self.project.findings.exclude(status=Finding.Status.WITHDRAWN)
+        if self.start:
+            rows = rows.exclude(ended_at__lt=self.start)
+        if self.end:
+            rows = rows.filter(started_at__lt=self.end)
+        rows = rows.filter(**{f"{label}__in": values for label, values in self.filters.items() if label in LINE})
+        if all(label in LINE for label in self.filters):
+            return rows
+        # Other labels choose the findings of the prompts that they match, while they matched.
+        hours = self.table(tables.CALLS["hour"])
+        if hours is None:
+            return rows.none()
+        seen = hours.group_by(LINE).agg(first=pl.col("at").min(), last=pl.col("at").max() + HOUR)
+        times = {tuple(line): (first, last) for *line, first, last in seen.iter_rows()}
+        kept = []
+        for pk, *line, started_at, last_seen_at in rows.values_list("pk", *LINE, "started_at", "last_seen_at"):
+            first, last = times.get(tuple(line), (0, 0))
+            if first <= to_micros(last_seen_at) and to_micros(started_at) < last:
+                kept.append(pk)
+        return rows.filter(pk__in=kept)
+
+    def deploys(self) -> list[dict[str, Any]]:
+        return [deploy.marker() for deploy in deploy_log.deploys(self.project, self.span, self.filters)]
+
+    def folded(self) -> list[str]:
+        days = tables.cut(self.project, tables.CALLS["day"], self.span) if self.filters else self._days
+        return [] if days is None else [label for label in rollups.FOLDED if (days[label] == rollups.OTHER).any()]
+
+    def table(self, table: tables.Table) -> pl.DataFrame | None:
+        rollup = tables.cut(self.project, table, self.span)
+        return rollup.filter(self.matches) if rollup is not None and self.filters else rollup
+
+    @cached_property
+    def _days(self) -> pl.DataFrame | None:
+        return self.table(tables.CALLS["day"])
+
+    def _tasks(self, keys: Sequence[str], interval: Grain) -> pl.DataFrame | None:
+        """Task sums, repeated for each group that holds one of the task's calls."""
+        tasks = tables.cut(self.project, tables.TASK_MINUTES if interval == "minute" else tables.TASK_HOURS, self.span)
+        if tasks is None:
+            return None
+        labels = [key for key in keys if key != "at"]
+        if labels or self.filters:
+            memberships = task_costs.label_sets(tasks["labels"]).filter(self.matches).select("labels", *labels).unique()
+            tasks = tasks.join(memberships, on="labels")
+        return (
+            tasks.with_columns(rollups.floor_time(pl.col("at"), interval, self.project.time_zone))
+            if "at" in keys
+            else tasks
+        )
+
+
+def _named(labels: Sequence[str], key: figures.Key) -> dict[str, str | None]:
+    return {label: value or None for label, value in zip(labels, key, strict=True)}

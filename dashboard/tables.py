@@ -1,0 +1,83 @@
+"""Cuts the analysis's sheets to a span of time, exactly: rollups where they fit it, single calls at its edges."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import polars as pl
+
+from analysis import sheets
+from analysis.core import rollups, task_costs
+from analysis.core.rollups import Grain
+from ingest.models import Project
+from ingest.spans import Span
+
+_ATTEMPTS = 5
+
+
+@dataclass(frozen=True)
+class Table:
+    """A rollup: the sheet that holds it, if any does, and how to make it from a sheet of single calls or tasks."""
+
+    sheet: str | None
+    grain: Grain
+    source: str
+    make: Callable[..., pl.DataFrame]
+
+
+CALLS: dict[Grain, Table] = {
+    "minute": Table(None, "minute", "calls", rollups.roll_up),
+    "hour": Table("hours", "hour", "calls", rollups.roll_up),
+    "day": Table("days", "day", "calls", rollups.roll_up),
+}
+TENANTS = Table("tenants", "day", "calls", rollups.roll_up_tenants)
+TASK_MINUTES = Table(None, "minute", "tasks", task_costs.roll_up)
+TASK_HOURS = Table("task_hours", "hour", "tasks", task_costs.roll_up)
+
+
+def cut(project: Project, table: Table, span: Span) -> pl.DataFrame | None:
+    """None when no block overlaps the span."""
+    return despite_jobs(partial(_cut, project, table, span))
+
+
+def rows(project: Project, sheet: str, span: Span, keep: pl.Expr) -> pl.DataFrame | None:
+    """Single calls or tasks, filtered a block at a time."""
+
+    def read() -> pl.DataFrame | None:
+        entries = sheets.listing(project, sheet, span)
+        found = [sheets.load([entry])[0].filter(_during(span), keep) for entry in entries]
+        return pl.concat(found) if found else None
+
+    return despite_jobs(read)
+
+
+def despite_jobs(read: Callable[[], pl.DataFrame | None]) -> pl.DataFrame | None:
+    for _ in range(_ATTEMPTS):
+        try:
+            return read()
+        except sheets.Replaced:
+            continue
+    return read()
+
+
+def _during(span: Span) -> pl.Expr:
+    return pl.col("at").is_between(span.start, span.end, closed="left")
+
+
+def _cut(project: Project, table: Table, span: Span) -> pl.DataFrame | None:
+    zone = project.time_zone
+    entries = sheets.listing(project, table.sheet or table.source, span)
+    whole = [entry for entry in entries if table.sheet and entry.is_within(span)]
+    parts = sheets.load(whole)
+    for entry in entries:
+        if table.sheet and entry.is_within(span):
+            continue
+        inside = Span(max(span.start, entry.start), min(span.end, entry.end))
+        for source in sheets.listing(project, table.source, inside):
+            make = partial(_make, table, source, inside, zone)
+            parts.append(sheets.derived((source.checksum, table, inside, zone), make))
+    return pl.concat(parts) if parts else None
+
+
+def _make(table: Table, source: sheets.Entry, span: Span, zone: str) -> pl.DataFrame:
+    return table.make(sheets.load([source])[0].filter(_during(span)), table.grain, zone)
