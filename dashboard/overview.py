@@ -27,7 +27,6 @@ def build(project: Project, parameters: QueryDict, extent: tuple[datetime, datet
     findings = [
         wording.describe(finding, project.zone) | {"url": link(parameters, {"prompt": [finding["prompt"] or ""]})}
         for finding in query.findings()
-        if finding["status"] != "withdrawn"
     ]
     # A sum over a period that began well before the first call would make any change look like growth.
     length = period.end - period.start

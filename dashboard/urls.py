@@ -1,6 +1,7 @@
 from django.urls import path
 
-from dashboard.views import accounts, home
+from dashboard.api import views as api
+from dashboard.views import accounts, connect, home, overview
 
 urlpatterns = [
     path("", home.home, name="home"),
@@ -8,4 +9,10 @@ urlpatterns = [
     path("sign-out", accounts.SignOut.as_view(), name="sign-out"),
     path("setup/<str:token>", accounts.setup, name="setup"),
     path("demo/<str:token>", accounts.demo, name="demo"),
+    path("p/<slug:slug>/", overview.overview, name="overview"),
+    path("p/<slug:slug>/connect", connect.connect, name="connect"),
+    path("p/<slug:slug>/pulse", overview.pulse, name="pulse"),
+    path("api/v1/summary", api.Summary.as_view(), name="api-summary"),
+    path("api/v1/series", api.Series.as_view(), name="api-series"),
+    path("api/v1/findings", api.Findings.as_view(), name="api-findings"),
 ]

@@ -77,13 +77,12 @@ class Series(s.Serializer):
 
 
 class Finding(s.ModelSerializer):
+    id = s.CharField(source="key")
+
     class Meta:
         model = StoredFinding
-        exclude = ["project"]  # noqa: DJ006
-        extra_kwargs = {
-            name: {"allow_null": True}
-            for name in ("environment", "service", "prompt", "deploy", "release", "prompt_version", "fixed_by")
-        }
+        exclude = ["project", "key", "line", "judged_on", "evidence"]
+        extra_kwargs = {name: {"allow_null": True} for name in (*LABELS, "deploy", "layer", "fixed_by")}
 
 
 class Findings(s.Serializer):
