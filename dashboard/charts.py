@@ -11,6 +11,7 @@ from typing import Any
 
 from plotly import graph_objects as go
 
+from analysis.core.rollups import Grain
 from dashboard import formats
 from dashboard.metrics import COLD_TTFT, RATE, TIME, Metric
 from dashboard.periods import STEPS, Period
@@ -21,6 +22,7 @@ _MARKER_SLOTS = 90  # deploys closer than this share of the width share one mark
 _NAMES_IN_HOVER = 6
 _NAMED_CULPRITS = 4
 _NAME_LENGTH = 28
+_FONT = "Inter, system-ui, sans-serif"
 
 
 def text(label: str) -> str:
@@ -28,7 +30,7 @@ def text(label: str) -> str:
     return escape(label if len(label) <= _NAME_LENGTH else label[: _NAME_LENGTH - 1] + "…", quote=False)
 
 
-def time_chart(period: Period, metric: Metric, interval: str, series: Sequence[Row], deploys: Sequence[Row]) -> Any:
+def time_chart(period: Period, metric: Metric, interval: Grain, series: Sequence[Row], deploys: Sequence[Row]) -> Any:
     """The figure as plain data, for templates/parts/chart.html."""
     if metric.adds_up:
         traces = [_bars(period, metric, interval, series)]
@@ -58,12 +60,17 @@ def _layout(period: Period, metric: Metric) -> dict[str, Any]:
         "template": "none",
         "paper_bgcolor": "rgba(0,0,0,0)",
         "plot_bgcolor": "rgba(0,0,0,0)",
-        "font": {"color": "var(--muted)", "size": 12, "family": "Inter, system-ui, sans-serif"},
+        "font": {"color": "var(--muted)", "size": 12, "family": _FONT},
         "showlegend": False,
         "dragmode": False,
         "hovermode": "closest",
         "hoverdistance": 80,
-        "hoverlabel": {"bgcolor": "var(--text)", "bordercolor": "var(--text)", "font": {"color": "var(--surface)"}},
+        "hoverlabel": {
+            "bgcolor": "var(--text)",
+            "bordercolor": "var(--text)",
+            "font": {"color": "var(--surface)", "family": _FONT},
+            "align": "left",
+        },
         "xaxis": axis
         | {
             "type": "date",
@@ -78,7 +85,7 @@ def _layout(period: Period, metric: Metric) -> dict[str, Any]:
     }
 
 
-def _points(period: Period, metric: Metric, interval: str, series: Sequence[Row], name: str) -> dict[str, list[Any]]:
+def _points(period: Period, metric: Metric, interval: Grain, series: Sequence[Row], name: str) -> dict[str, list[Any]]:
     """Each bucket stands at its middle, so that a fall shows after its deploy. A bucket without calls is a gap."""
     step = STEPS[interval]
     show_time = formats.day if interval == "day" else formats.moment
@@ -97,7 +104,7 @@ def _points(period: Period, metric: Metric, interval: str, series: Sequence[Row]
     return {key: [point[index] for point in points] for index, key in enumerate(("x", "y", "hovertext"))}
 
 
-def _bars(period: Period, metric: Metric, interval: str, series: Sequence[Row]) -> dict[str, Any]:
+def _bars(period: Period, metric: Metric, interval: Grain, series: Sequence[Row]) -> dict[str, Any]:
     return _points(period, metric, interval, series, metric.title) | {
         "type": "bar",
         "name": metric.title,
@@ -110,7 +117,7 @@ def _bars(period: Period, metric: Metric, interval: str, series: Sequence[Row]) 
 def _line(
     period: Period,
     metric: Metric,
-    interval: str,
+    interval: Grain,
     series: Sequence[Row],
     name: str,
     colour: str = "var(--accent)",
@@ -124,7 +131,7 @@ def _line(
         "type": "scatter",
         "name": name,
         "mode": "lines+markers",
-        "line": {"color": colour, "width": 2, "dash": dash},
+        "line": {"color": colour, "width": 2 if len(series) < 200 else 1.5, "dash": dash},
         "marker": {"size": sizes, "opacity": 1, "line": {"width": 0}},
         "hoverinfo": "text",
     }

@@ -21,7 +21,9 @@ def build(project: Project, parameters: QueryDict, extent: tuple[datetime, datet
     selection = parse_selection(parameters, project.zone, now)
     period = period_of(selection, extent, project.zone, now)
     metric = METRICS[choice(parameters, "figure", list(METRICS), default="hit_rate")]
-    interval = choice(parameters, "interval", period.intervals, default=period.intervals[0])
+    asked = choice(parameters, "interval", list(STEPS), default=period.intervals[0])
+    # The default period grows with the project's history, and can outgrow the step in a saved link.
+    interval = asked if asked in period.intervals else period.intervals[0]
     query = replace(selection, start=period.start, end=period.end).query(project)
     totals, before = query.totals(), query.previous().totals()
     findings = [

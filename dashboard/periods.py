@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
+from analysis.core.rollups import Grain
 from dashboard import formats
 from dashboard.selection import PRESETS, Selection, midnight, preset_range
 
-STEPS = {"minute": timedelta(minutes=1), "hour": timedelta(hours=1), "day": timedelta(days=1)}
+STEPS: dict[Grain, timedelta] = {"minute": timedelta(minutes=1), "hour": timedelta(hours=1), "day": timedelta(days=1)}
 _DAY = STEPS["day"]
 _DEFAULT_DAYS = 30
 
@@ -32,12 +33,12 @@ class Period:
         return PRESETS.get(self.preset) or formats.span(self.start, self.end, self.zone)
 
     @property
-    def intervals(self) -> list[str]:
+    def intervals(self) -> list[Grain]:
         """The chart's steps that suit this length, the default first."""
         length = self.end - self.start
         if length <= timedelta(hours=6):
             return ["minute", "hour"]
-        if length <= 8 * _DAY:
+        if length <= 15 * _DAY:
             return ["hour", "day"]
         return ["day", "hour"] if length <= 62 * _DAY else ["day"]
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from typing import TypeVar, cast
 from zoneinfo import ZoneInfo
 
 from django.http import QueryDict
@@ -22,6 +23,7 @@ PRESETS = {
     "all": "All time",
 }
 RANGE_PARAMETERS = ("from", "to", "range")
+_Choice = TypeVar("_Choice", bound=str)
 _YEARS = range(1970, 2200)
 _FIRST_MILLISECONDS = 1e11  # as seconds, the year 5138
 
@@ -68,11 +70,11 @@ def parse_group_by(parameters: QueryDict) -> list[str]:
     return names
 
 
-def choice(parameters: QueryDict, name: str, choices: Sequence[str], default: str) -> str:
+def choice(parameters: QueryDict, name: str, choices: Sequence[_Choice], default: _Choice) -> _Choice:
     value = parameters.get(name)
     if value and value not in choices:
         raise BadParameter(name, f"Choose one of {', '.join(choices)}.")
-    return value or default
+    return cast(_Choice, value or default)
 
 
 def preset_range(preset: str, now: datetime) -> tuple[datetime | None, datetime | None]:

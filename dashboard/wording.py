@@ -47,7 +47,7 @@ def _headline(finding: Finding, zone: tzinfo) -> str:
         return f"{kind} {finding['deploy']} broke caching for {prompt} on {when}."
     if finding["cause"] == "counters_missing":
         return f"Cache counters stopped arriving for {prompt} on {when}."
-    return f"Caching got worse for {prompt} on {when}, with no deploy to blame."
+    return f"Caching got worse for {prompt} on {when}."
 
 
 def _fall(finding: Finding) -> str:

@@ -52,7 +52,12 @@ class Figures(s.Serializer):
     verdicts = s.DictField(child=s.IntegerField(), help_text="Calls by verdict.")
     invalidation_rate = _number(METRICS["invalidation_rate"].definition)
     waste_usd = s.DictField(child=_number(), allow_null=True, help_text="By verdict: what missed reads cost extra.")
+    warm_up_usd = _number("What first calls paid extra to fill the cache.")
+    tasks = s.IntegerField()
     tasks_completed = s.IntegerField()
+    tasks_failed = s.IntegerField()
+    failed_tasks_cost_usd = _number()
+    unfinished_tasks_cost_usd = _number()
     cost_per_completed_task_usd = _number(METRICS["cost_per_completed_task_usd"].definition)
     ttft_ms = TimeToFirstToken()
 

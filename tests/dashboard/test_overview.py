@@ -82,3 +82,11 @@ def test_a_bad_parameter_is_named(signed_in, post, parameter):
     response = signed_in.get("/p/shop/", {parameter: "nonsense"})
     assert response.status_code == 400
     assert f"<code>{parameter}</code>" in response.text
+
+
+@pytest.mark.parametrize(
+    "query", ["from=1970-01-01&to=2199-12-30", "from=2199-01-01", "to=1970-01-01", "range=all&interval=minute"]
+)
+def test_extreme_ranges_draw(signed_in, post, query):
+    post({})
+    assert signed_in.get(f"/p/shop/?{query}").status_code == 200
