@@ -17,7 +17,7 @@ _LEEWAY = timedelta(hours=1)
 
 
 def reconcile(project: Project, line_key: int, line: Line | None, since: int) -> None:
-    """Bring findings up to date after the days from `since` were judged again. `line` is None once it has no calls there."""
+    """For after the days from `since` were judged again. `line` is None when it no longer has calls in them."""
     days = project.blame_days.filter(line=line_key).order_by("day")
     first = days.filter(day__lt=since).values_list("day", flat=True).last() or since
     latest = {
@@ -27,7 +27,7 @@ def reconcile(project: Project, line_key: int, line: Line | None, since: int) ->
     }
     unclaimed = list(project.findings.filter(line=line_key, judged_on__gte=first))
     for day, fault in latest.values():
-        fields = describe(fault) | {"judged_on": day}
+        fields: dict[str, Any] = describe(fault) | {"judged_on": day}
         same = [finding for finding in unclaimed if _is_same(finding, fields)]
         if same:
             finding = min(same, key=lambda finding: abs(finding.started_at - fields["started_at"]))

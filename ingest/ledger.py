@@ -21,7 +21,7 @@ def enter(times: Mapping[int, int]) -> int:
 def look_up(keys: Iterable[int]) -> dict[int, int]:
     source, document = database.given({"key": int}, [(key,) for key in keys])
     rows = database.select(['"key"', '"at"'], f'{_TABLE} WHERE "key" IN {source}', [document])
-    return {key: at for key, at in rows}
+    return dict(map(tuple, rows))
 
 
 def move(times: Mapping[int, int]) -> None:

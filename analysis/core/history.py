@@ -63,7 +63,9 @@ def close_to(tokens: pl.Expr, expected: pl.Expr) -> pl.Expr:
 def with_rules(calls: pl.DataFrame, rules_for: RulesFor) -> pl.DataFrame:
     """Add each call's input size and its model's rules."""
     models = calls.select("provider", "model").unique()
-    schema = {**models.schema, "writes": pl.Boolean} | dict.fromkeys(("short", "long", "minimum"), pl.Int64)
+    schema = pl.Schema(
+        {**models.schema, "writes": pl.Boolean, "short": pl.Int64, "long": pl.Int64, "minimum": pl.Int64}
+    )
     rules = pl.DataFrame([(*key, *astuple(rules_for(*key))) for key in models.iter_rows()], schema, orient="row")
     # Some sources do not split writes by lifetime; the lifetime that was asked for then does.
     all_long = ((pl.col("cache_ttl") * SECOND >= pl.col("long")) & (pl.col("cache_write_long") == 0)).fill_null(False)
@@ -159,7 +161,7 @@ def _with_previous_call(calls: pl.DataFrame) -> pl.DataFrame:
 
 
 def _with_warmth(calls: pl.DataFrame) -> pl.DataFrame:
-    """For the shared prefix and the tenant's own: the time since it was used, its lifetime, and when it became readable."""
+    """For the shared prefix and the tenant's own: the time since its use, its lifetime, and when it was ready."""
     touches = pl.col("left") > 0
     bucket = pl.when(read == 0).then(
         pl.when(pl.col("cache_write_long") > 0).then("long").when(written > 0).then("short")
@@ -220,7 +222,7 @@ def _with_stable_prefix(calls: pl.DataFrame) -> pl.DataFrame:
 
 
 def _with_usual_read(calls: pl.DataFrame, name: str, key: str, window: int) -> pl.DataFrame:
-    """What the latest samples agree on. Where they differ, untagged histories are among them, and the least is shared."""
+    """What the latest samples agree on. Where they differ, some hold untagged histories: the least is shared."""
     samples = calls.select(key, name).with_row_index().drop_nulls()
     low, high = (
         pl.col(name).rolling_quantile(share, "higher", window, min_samples=1).over(key) for share in (0.25, 0.75)

@@ -8,14 +8,14 @@ from analysis.core.blame.tally import Tally
 from ingest.records import DAY, HOUR, to_datetime
 
 _CAUSES = {
-    "prefix_changes": "The start of the prompt differs from call to call, so what one call caches the next cannot read.",
+    "prefix_changes": "The start of the prompt differs between calls, so what one caches the next cannot read.",
     "history_rewritten": "The shared prefix is still read, but earlier messages change from turn to turn.",
-    "history_not_cached": "The cached part stops growing while the conversation goes on, so its history is paid in full.",
+    "history_not_cached": "The cached part stops growing as a conversation goes on, so its history is paid in full.",
     "caching_off": "Calls neither read nor write the cache, so the cache markers are not reaching the provider.",
     "below_minimum": "The prefix is now shorter than the least that this model caches.",
     "ttl_shortened": "Calls after a pause used to find the cache warm and no longer do: its lifetime got shorter.",
     "cold_fan_out": "Calls that share a prefix start together, before the first of them has written it.",
-    "counters_missing": "Calls stopped carrying cache counters, so their hit rate is unknown and their cost an upper bound.",
+    "counters_missing": "Calls stopped carrying cache counters: hit rate is unknown, and cost an upper bound.",
     "unknown": "Calls that should have found a warm cache missed it. The counters do not show why.",
 }
 _LAYERS = {
@@ -91,7 +91,8 @@ def _points(fault: Fault) -> list[str]:
             points.append(f"{subject} {outcome} ({after[f'{group}_calls']:,.0f} calls).")
     if layer := layer_of(fault):
         points.append(
-            f"{_LAYERS[layer].capitalize()} changed on {after.ratio(layer):.0%} of calls, against {before.ratio(layer) or 0:.0%} before."
+            f"{_LAYERS[layer].capitalize()} changed on {after.ratio(layer):.0%} of calls, "
+            f"against {before.ratio(layer) or 0:.0%} before."
         )
     if later := len(fault.carriers[1:]):
         points.append(

@@ -123,7 +123,7 @@ class Comparison:
     def _groups(self) -> dict[str, Mask]:
         situation, forecast = self.cells["situation"], self.forecast
         follows, opens = situation == Situation.FOLLOW, (situation == Situation.OPEN) | (situation == Situation.VISIT)
-        # After a pause, calls used to read nearly all only under a long lifetime. Otherwise traffic decides what they get.
+        # After a pause, only a long lifetime lets calls read nearly all. Otherwise traffic decides what they get.
         outlasted = ~follows & ~opens & (situation < Situation.COLD) & (forecast.usual_read > 2 * forecast.usual_unread)
         usable = forecast.known & (self.due > 0.02 * self.cells["calls"])
         everything = usable & (follows | opens | outlasted)
@@ -155,7 +155,7 @@ class Comparison:
         wobble = _HOURLY_WOBBLE**2 * float((by_hour**2).sum()) / count**2
         error = math.sqrt(max(by_chance + wobble, noise.dispersion * scatter))
 
-        # A real loss moves tokens from read to unread. A shorter prompt only reads less; a longer tail only adds unread.
+        # A real loss moves tokens from read to unread. A shorter prompt only reads less; a longer tail only adds.
         lost = float((forecast.read[chosen] - read).sum()) / count
         unread_rise = float((self.cells["potential"][chosen] - read - forecast.usual_unread[chosen]).sum()) / count
         read_fall = float((forecast.usual_read[chosen] - read).sum()) / count

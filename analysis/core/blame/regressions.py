@@ -188,7 +188,7 @@ def _recovery(window: Window, comparison: Comparison, fault: Fault, sick: Mask) 
     if (
         (last + 1) * SLOT <= window.end
         and lasted
-        and timing.clearly_less(*(comparison.loss(fault.group, part) for part in (since, during)), z=6)
+        and timing.clearly_less(comparison.loss(fault.group, since), comparison.loss(fault.group, during), z=6)
     ):
         return int(window.cells["last_at"][during].max())
     return None

@@ -77,7 +77,7 @@ def others_suffered(comparison: Comparison, loss: Loss, where: Mask, others: Mas
 
 
 def is_daily(comparison: Comparison, loss: Loss, where: Mask, earlier: Mask) -> bool:
-    """Whether the same hours lost as much on earlier days, as quiet ones do where tenants have prefixes of their own."""
+    """Whether the same hours lost as much on earlier days, as quiet hours do where each tenant has its own prefix."""
     hour_of_day = comparison.hours % (DAY // HOUR)
     same_hours = (
         earlier & np.isin(hour_of_day, hour_of_day[where]) & (comparison.hours < comparison.hours[where][0] - 2)

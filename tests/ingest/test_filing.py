@@ -1,0 +1,54 @@
+import polars as pl
+import pytest
+
+from ingest import blocks, filing, ledger
+from ingest.spans import ALWAYS
+from tests.feeding import call, post
+
+WEEK = 7 * 86_400
+
+
+def file_all(project):
+    for batches in filing.rounds(project):
+        filing.file(project, batches)
+    return pl.concat(blocks.read(project, span) for span in blocks.spans(project, ALWAYS))
+
+
+def test_the_fullest_record_stands_whatever_its_time(project):
+    for seconds, output in [(0, 1), (WEEK, 300), (2 * WEEK, 2), (-WEEK, 300)]:
+        post(project, [call(seconds, id="x", output=output, route=str(seconds))])
+        calls = file_all(project)
+    assert calls.select("output", "route").rows() == [(300, str(-WEEK))]
+
+
+def test_calls_without_an_id_all_count(project):
+    post(project, [call(), call()])
+    post(project, [call()])
+    assert file_all(project).height == 3
+
+
+def test_two_ids_that_share_a_ledger_key_are_both_kept(project, monkeypatch):
+    monkeypatch.setattr(ledger, "key_of", lambda project_id, call_id: 7)
+    for name in "ab":
+        post(project, [call(id=name)])
+        calls = file_all(project)
+    assert calls["id"].to_list() == ["a", "b"]
+
+
+def test_filing_that_is_cut_short_and_redone_doubles_nothing(project, monkeypatch):
+    post(project, [call(0), call(WEEK, id="x", output=1)])
+    post(project, [call(2 * WEEK, id="x", output=2)])
+    with monkeypatch.context() as patch:
+        patch.setattr(ledger, "move", lambda times: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            file_all(project)
+    post(project, [call(3 * WEEK, id="x", output=3)])
+    assert file_all(project)["output"].to_list() == [0, 3]
+
+
+def test_a_full_block_is_halved_and_calls_at_one_instant_stay_together(project, monkeypatch):
+    monkeypatch.setattr(blocks, "MAX_CALLS", 10)
+    post(project, [*(call(n * 60) for n in range(50)), *(call(-5) for _ in range(30))])
+    assert file_all(project).height == 80
+    *small, largest = sorted(project.blocks.values_list("size", flat=True))
+    assert (max(small) <= 10, largest) == (True, 30)
