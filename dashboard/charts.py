@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from html import escape
 from itertools import groupby
+from statistics import median
 from typing import Any
 
 from plotly import graph_objects as go
@@ -19,6 +20,7 @@ from dashboard.periods import STEPS, Period
 Row = Mapping[str, Any]
 
 _MARKER_SLOTS = 90  # deploys closer than this share of the width share one marker
+_FEW_CALLS = 20
 _NAMES_IN_HOVER = 6
 _NAMED_CULPRITS = 4
 _NAME_LENGTH = 28
@@ -40,8 +42,7 @@ def time_chart(period: Period, metric: Metric, interval: Grain, series: Sequence
             _line(period, COLD_TTFT, interval, series, "Cold", colour="var(--muted)", dash="dot"),
         ]
     else:
-        line = _line(period, metric, interval, series, metric.title)
-        traces = [_area(line), line]
+        traces = _ratio(period, metric, interval, series)
     guilty = [deploy for deploy in deploys if deploy["guilty"]]
     innocent = [deploy for deploy in deploys if not deploy["guilty"]]
     traces.append(_markers(period, innocent, "Deploy", "var(--faint)", "triangle-up", 8))
@@ -96,12 +97,23 @@ def _points(period: Period, metric: Metric, interval: Grain, series: Sequence[Ro
         if previous and start - previous > 1.5 * step and not metric.adds_up:
             points.append((_local(previous + step, period), None, ""))
         previous = start
+        if row.get("skipped"):
+            continue
         low, high = max(start, period.start), min(start + step, period.end)
         hover = f"{show_time(start, period.zone)}<br>{name}: {escape(metric.unit.show(value))}"
         if metric.key != "calls":
             hover += f"<br>Calls: {formats.count(row['calls'])}"
         points.append((_local(start + step / 2 if metric.adds_up else low + (high - low) / 2, period), value, hover))
     return {key: [point[index] for point in points] for index, key in enumerate(("x", "y", "hovertext"))}
+
+
+def _ratio(period: Period, metric: Metric, interval: Grain, series: Sequence[Row]) -> list[dict[str, Any]]:
+    """A ratio of a few calls swings wildly, so unusually quiet buckets are dots beside the line."""
+    few = min(_FEW_CALLS, median(row["calls"] for row in series) / 3) if series else 0
+    line = _line(period, metric, interval, [{**row, "skipped": row["calls"] < few} for row in series], metric.title)
+    dots = _points(period, metric, interval, [row for row in series if row["calls"] < few], metric.title)
+    style = {"type": "scatter", "mode": "markers", "marker": {"color": "var(--faint)", "size": 4}, "hoverinfo": "text"}
+    return [_area(line), line, dots | style | {"name": "Few calls", "cliponaxis": False}]
 
 
 def _bars(period: Period, metric: Metric, interval: Grain, series: Sequence[Row]) -> dict[str, Any]:

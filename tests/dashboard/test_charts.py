@@ -36,3 +36,11 @@ def test_markup_in_a_name_is_escaped():
     drawn = str(chart(deploys=[deploy("<a href='x'>", 1), deploy("<a href='x'>", 2, guilty=True)]))
     assert "<a" not in drawn
     assert "&lt;a" in drawn
+
+
+def test_an_unusually_quiet_hour_is_a_dot_beside_the_line():
+    hours = [(0.9, 100), (0.0, 2), (0.8, 100)]
+    traces, _ = chart(
+        [{"start": START + n * HOUR, "hit_rate": rate, "calls": calls} for n, (rate, calls) in enumerate(hours)]
+    )
+    assert (traces["Hit rate"]["y"], traces["Few calls"]["y"]) == ([0.9, 0.8], [0.0])
