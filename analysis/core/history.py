@@ -6,6 +6,7 @@ block is judged from its own calls and the earlier blocks' remembered ones.
 
 from collections.abc import Callable
 from dataclasses import astuple
+from typing import Any
 
 import polars as pl
 
@@ -63,9 +64,13 @@ def close_to(tokens: pl.Expr, expected: pl.Expr) -> pl.Expr:
 def with_rules(calls: pl.DataFrame, rules_for: RulesFor) -> pl.DataFrame:
     """Add each call's input size and its model's rules."""
     models = calls.select("provider", "model").unique()
-    schema = pl.Schema(
-        {**models.schema, "writes": pl.Boolean, "short": pl.Int64, "long": pl.Int64, "minimum": pl.Int64}
-    )
+    schema: dict[str, Any] = {
+        **models.schema,
+        "writes": pl.Boolean,
+        "short": pl.Int64,
+        "long": pl.Int64,
+        "minimum": pl.Int64,
+    }
     rules = pl.DataFrame([(*key, *astuple(rules_for(*key))) for key in models.iter_rows()], schema, orient="row")
     # Some sources do not split writes by lifetime; the lifetime that was asked for then does.
     all_long = ((pl.col("cache_ttl") * SECOND >= pl.col("long")) & (pl.col("cache_write_long") == 0)).fill_null(False)

@@ -1,6 +1,7 @@
 """What judged calls cost, would have cost without caching, and wasted."""
 
 from collections.abc import Callable
+from typing import Any
 
 import polars as pl
 
@@ -64,7 +65,7 @@ def _with_rates(calls: pl.DataFrame, price_list: PriceList) -> pl.DataFrame:
             (*key, above, limit, *(round(rate * PICO / 10**6) for rate in rates))
             for (above, rates), limit in zip(bands.items(), limits[1:], strict=True)
         ]
-    schema = pl.Schema({**keys.schema, "above": pl.Int64, "limit": pl.Int64, **dict.fromkeys(_RATES, pl.Int128)})
+    schema: dict[str, Any] = {**keys.schema, "above": pl.Int64, "limit": pl.Int64, **dict.fromkeys(_RATES, pl.Int128)}
     table = pl.DataFrame(rows, schema=schema, orient="row")
     # A long prompt moves the whole call to the dearer band.
     in_band = pl.col("input").is_between("above", "limit", closed="right").fill_null(True)
