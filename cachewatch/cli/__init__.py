@@ -5,13 +5,16 @@ import signal
 import click
 
 from cachewatch.cli.analyze import analyze
+from cachewatch.cli.demo import demo
 from cachewatch.cli.import_ import import_
 from cachewatch.cli.key import key
 from cachewatch.cli.rebuild import rebuild
 from cachewatch.cli.serve import serve
 
 
-@click.group(commands=[serve, key, import_, analyze, rebuild], context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    commands=[serve, demo, key, import_, analyze, rebuild], context_settings={"help_option_names": ["-h", "--help"]}
+)
 @click.version_option(package_name="cachewatch")
 def main() -> None:
     """Watch LLM prompt caching, and find the deploy that broke it."""

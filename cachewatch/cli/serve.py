@@ -55,4 +55,8 @@ def _greet(address: str) -> None:
     click.echo(f"Data folder: {settings.DATA_DIR}")
     if path := setup_path():
         click.echo(f"Create the owner's account with this one-time link: {settings.BASE_URL}{path}")
+    announce(address)
+
+
+def announce(address: str) -> None:
     click.echo(f"Cachewatch is running at {address} (Ctrl-C stops it)")
