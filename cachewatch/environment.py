@@ -76,7 +76,7 @@ def broker_url() -> str:
     url = _url("BROKER_URL", ("redis", "rediss", "memory"), "redis://host:6379/0")
     if url and url.path.strip("/") and not url.path.strip("/").isdecimal():
         raise BadSetting("BROKER_URL", "must end with a database number, as in redis://host:6379/0.")
-    return text("BROKER_URL") or "memory://"
+    return text("BROKER_URL") or "memory://localhost"
 
 
 def base_url() -> SplitResult | None:

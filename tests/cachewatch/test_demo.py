@@ -1,0 +1,8 @@
+from cachewatch.simulator.demo import GUILTY_RELEASE
+
+
+def test_the_printed_link_opens_on_the_guilty_deploy(installation, browser):
+    page = browser.new_page()
+    page.goto(installation.serve(command="demo").setup_link)
+    assert f"{GUILTY_RELEASE} broke" in page.inner_text("body")
+    assert not installation.data_dir.exists()
