@@ -17,6 +17,8 @@ class Baseline(msgspec.Struct):
     calls: list[float]
     potential: list[float]
     read: list[float]
+    written: list[float]
+    blank: list[float]  # the share that read nothing
     slope: list[float]  # tokens read for each further token of potential
     unread_rate: list[float]  # what a token that was not read cost, against the base price
     grades: list[int]
@@ -26,7 +28,7 @@ class Baseline(msgspec.Struct):
 
 
 class Forecast:
-    """A baseline laid over cells. Every attribute has one value for each cell."""
+    """A baseline laid over cells."""
 
     def __init__(self, baseline: Baseline, cells: Cells) -> None:
         sorts, calls = np.array(baseline.sorts), cells["calls"]
@@ -34,7 +36,10 @@ class Forecast:
         self.new_model = ~np.isin(cells["sort"] // SITUATIONS, sorts // SITUATIONS)
         sort = np.where(self.new_model, baseline.usual_model * SITUATIONS + cells["situation"], cells["sort"])
         place, known = find(sorts, sort)
-        self.known = known & (np.array(baseline.calls)[place] >= _LEAST_CALLS)
+        self.sort, self.baseline_calls = place, np.array(baseline.calls)
+        self.known = known & (self.baseline_calls[place] >= _LEAST_CALLS)
+        self.usual_written = np.array(baseline.written)[place] * calls
+        self.usual_blank = np.array(baseline.blank)[place] * calls
         self.usual_read = np.array(baseline.read)[place] * calls
         self.usual_unread = np.array(baseline.potential)[place] * calls - self.usual_read
 
@@ -62,10 +67,10 @@ def fit(cells: Cells) -> Baseline | None:
     if not len(cells):
         return None
     calls, potential, read = cells["calls"], cells["potential"], cells["read"]
-    sorts, (n, x, y, xx, xy, unread, unread_units) = totals(
+    sorts, (n, x, y, xx, xy, unread, unread_units, written, blank) = totals(
         cells["sort"],
         *(calls, potential, read, potential**2 / calls, potential * read / calls),
-        *(cells["input"] - read, cells["unread_units"]),
+        *(cells["input"] - read, cells["unread_units"], cells["written"], cells["blank"]),
     )
     spread = xx - x**2 / n
     # Where sizes hardly vary, the slope leans on the plain ratio.
@@ -82,6 +87,8 @@ def fit(cells: Cells) -> Baseline | None:
         calls=n.tolist(),
         potential=(x / n).tolist(),
         read=(y / n).tolist(),
+        written=(written / n).tolist(),
+        blank=(blank / n).tolist(),
         slope=slope.tolist(),
         unread_rate=((unread_units + 1) / (unread + 1)).tolist(),
         grades=grades.tolist(),

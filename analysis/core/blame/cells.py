@@ -11,6 +11,7 @@ from analysis.core.blame.evidence import LINE, VARIANT
 
 Cells = NDArray[Any]
 Mask = NDArray[np.bool_]
+Places = NDArray[np.intp]
 Values = NDArray[np.float64]
 Variant = tuple[str, str]  # release and prompt version
 Line = tuple[str, str, str]  # environment, service and prompt
@@ -47,7 +48,7 @@ def totals(keys: NDArray[Any], *columns: Values) -> tuple[NDArray[Any], list[Val
     return distinct, [np.bincount(places, column, len(distinct)).astype(np.float64) for column in columns]
 
 
-def find(keys: NDArray[Any], wanted: NDArray[Any]) -> tuple[NDArray[np.intp], Mask]:
+def find(keys: NDArray[Any], wanted: NDArray[Any]) -> tuple[Places, Mask]:
     """The place of the key nearest to each wanted one, and whether it is that very key."""
     right = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
     left = (right - 1).clip(min=0)

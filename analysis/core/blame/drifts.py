@@ -50,7 +50,7 @@ def _confirm(window: Window, reference: Comparison, free: Mask, where: Mask) -> 
         return None
     comparison, before = found
     loss = comparison.worst(where, DRIFT_Z)
-    if loss is None or loss.calls < _LEAST_CALLS or timing.is_daily(comparison, loss, where, before):
+    if loss is None or loss.calls < _LEAST_CALLS or timing.follows_traffic(comparison, loss, where, before):
         return None
     started_at = int(window.cells["first_at"][where].min())
     fault = Fault(

@@ -80,7 +80,7 @@ def situate(traced: pl.DataFrame) -> pl.DataFrame:
         continues & (pl.col("left") <= pl.col("last_left")) & (pl.col("last_left") * 10 < pl.col("last_input") * 9)
     )
     reusable = pl.when(stalled | (pl.col("last_left") == 0)).then("last_input").otherwise("last_left")
-    potential = pl.max_horizontal(pl.when(continues).then(reusable.clip(upper_bound=size)).otherwise(size), read)
+    potential = pl.max_horizontal(pl.when(continues).then(reusable.clip(upper_bound=size)).otherwise(size), read, 1)
     edited = ~pl.col("message_hashes").str.contains(pl.col("last_last_message"), literal=True)
 
     def changed(name: str) -> pl.Expr:
@@ -118,6 +118,8 @@ def gather(calls: pl.DataFrame) -> pl.DataFrame:
         "calls": pl.lit(1, pl.Int64),
         "potential": pl.col("potential"),
         "read": read,
+        "share": read / pl.col("potential"),
+        "share_squared": (read / pl.col("potential")) ** 2,
         "input": size,
         "written": written,
         "written_long": pl.col("cache_write_long"),

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from analysis.core.blame.baseline import Baseline, Forecast, fit
-from analysis.core.blame.cells import Cells, Mask, Values, totals
+from analysis.core.blame.cells import Cells, Mask, Places, Values, totals
 from analysis.core.blame.evidence import SLOT, Situation
 from ingest.records import HOUR
 
@@ -20,19 +20,19 @@ LEAST_BASELINE = 20
 LEAST_SHARE = 0.04  # of expected reads
 LEAST_EXTRA = 0.05  # of the input's cost
 NEW_MODEL_SHARE = 0.5  # providers differ, so after a change of model only a collapse counts
-# However many calls an hour holds, a provider's own good and bad hours move its share of misses by about this much.
-_HOURLY_WOBBLE = 0.025
+# Even a provider that has looked steady has good and bad hours, of about this share of potential.
+_HOURLY_WOBBLE = 0.015
+_LEAST_VARIANCE = 0.005
 
 
 class Noise(msgspec.Struct):
     """How a group's misses scattered in the baseline. Calls in one hour are not independent."""
 
-    calls: float
-    miss: float  # the share of potential that went unread
-    dispersion: float  # variance of an hour's misses, per call
+    variance: float  # of one call's miss
+    dispersion: float  # of an hour's misses, per call
     hour_calls: float  # in a typical call's hour
-    unread_variance: float  # of tokens per call, with the same allowance for hours
-    read_variance: float
+    unread_dispersion: float  # the same for tokens
+    read_dispersion: float
 
 
 class Standard(msgspec.Struct):
@@ -41,6 +41,7 @@ class Standard(msgspec.Struct):
     baseline: Baseline
     large_class: int
     noise: dict[str, Noise]
+    uncacheable: float = 0  # the share of calls of a size that reads nothing
 
 
 def standard_of(cells: Cells) -> Standard | None:
@@ -51,6 +52,7 @@ def standard_of(cells: Cells) -> Standard | None:
     large = classes[np.searchsorted(calls.cumsum(), 0.85 * calls.sum())]
     standard = Standard(baseline, int(large), {})
     own = Comparison(standard, cells)
+    standard.uncacheable = own.uncacheable(np.ones(len(cells), bool))
     for group in GROUPS:
         chosen = own.members(group)
         if cells["calls"][chosen].sum() >= LEAST_BASELINE:
@@ -62,18 +64,17 @@ def _noise(own: "Comparison", chosen: Mask) -> Noise:
     cells, forecast = own.cells, own.forecast
     read_off = forecast.usual_read - cells["read"]
     unread_off = cells["potential"] - cells["read"] - forecast.usual_unread
-    columns = (cells["calls"], own.missed, own.due, unread_off, read_off)
-    _, (calls, missed, due, unread, read) = totals(own.hours[chosen], *(column[chosen] for column in columns))
+    columns = (cells["calls"], own.missed, unread_off, read_off)
+    _, (calls, missed, unread, read) = totals(own.hours[chosen], *(column[chosen] for column in columns))
     count = calls.sum()
     # Residuals about their own mean understate the scatter when few hours carry the weight.
     spare = count * max(1 - (calls**2).sum() / count**2, 0.3)
     return Noise(
-        calls=float(count),
-        miss=float(1 - (due - missed).sum() / count),
+        variance=float(own.missed_squared[chosen].sum() / count),
         dispersion=float((missed**2).sum() / spare),
         hour_calls=float((calls**2).sum() / count),
-        unread_variance=float((unread**2).sum() / spare),
-        read_variance=float((read**2).sum() / spare),
+        unread_dispersion=float((unread**2).sum() / spare),
+        read_dispersion=float((read**2).sum() / spare),
     )
 
 
@@ -86,7 +87,8 @@ class Loss:
     drop: float
     error: float
     due: float  # the share of potential that the baseline would have read
-    explained: bool  # the prompt's size changed, and nothing was lost
+    explained: bool  # a change in the size or mix of calls may account for it
+    shrunk: bool  # a shorter prompt surely does
     paid_for: bool  # more tokens went unread, beyond chance
     new_model: bool
 
@@ -98,6 +100,11 @@ class Loss:
     def share(self) -> float:
         """Of the expected reads."""
         return 0.0 if self.explained else self.drop / self.due
+
+    @property
+    def remaining_share(self) -> float:
+        """For following a known fault, where doubt about sizes is no reason to call it repaired."""
+        return 0.0 if self.shrunk else self.drop / self.due
 
     @property
     def share_error(self) -> float:
@@ -117,6 +124,8 @@ class Comparison:
         per_token = cells["calls"] / cells["potential"]
         self.due: Values = self.forecast.read * per_token
         self.missed: Values = self.due - cells["read"] * per_token
+        within_cell = cells["share_squared"] - cells["share"] ** 2 / cells["calls"]
+        self.missed_squared: Values = self.missed**2 / cells["calls"] + within_cell
         self.hours = cells["slot"] // (HOUR // SLOT)
 
     @cached_property
@@ -135,6 +144,10 @@ class Comparison:
             "large": everything & (self.cells["size_class"] >= self.standard.large_class),
         }
 
+    def uncacheable(self, where: Mask) -> float:
+        calls = self.cells["calls"]
+        return float(calls[where & self.forecast.known & (self.due <= 0.1 * calls)].sum() / calls[where].sum())
+
     def members(self, group: str) -> Mask:
         return self._groups[group]
 
@@ -143,26 +156,53 @@ class Comparison:
         noise, chosen = self.standard.noise.get(group), np.flatnonzero(where & self.members(group))
         if noise is None or not len(chosen):
             return None
-        calls, read, forecast = self.cells["calls"][chosen], self.cells["read"][chosen], self.forecast
+        calls = self.cells["calls"][chosen]
         count = float(calls.sum())
         due, drop = float(self.due[chosen].sum() / count), float(self.missed[chosen].sum() / count)
-        hours = self.hours[chosen]
-        by_hour = np.bincount(hours - hours[0], calls)
-        # Beyond the baseline's usual hour, more calls in one hour are not trusted to add anything.
-        scatter = float((by_hour * np.maximum(1, by_hour / noise.hour_calls)).sum()) / count**2 + 1 / noise.calls
-        miss = (noise.miss * noise.calls + (1 - due + drop) * count) / (noise.calls + count)
-        by_chance = max(miss * (1 - miss), 0.03) * (1 / count + 1 / noise.calls)
-        wobble = _HOURLY_WOBBLE**2 * float((by_hour**2).sum()) / count**2
-        error = math.sqrt(max(by_chance + wobble, noise.dispersion * scatter))
+        independent, by_hours, crowding = self._weights(chosen, noise)
+        # About zero, not about the mean, so that a handful of misses can never be conclusive.
+        variance = max(float(self.missed_squared[chosen].sum() / count), noise.variance, _LEAST_VARIANCE)
+        # A provider whose hours differ may stay bad for hours on end, which no amount of calls averages out.
+        lasting = max(noise.dispersion - 2 * noise.variance, 0) / noise.hour_calls / 3
+        by_chance = variance * independent + _HOURLY_WOBBLE**2 * crowding
+        error = math.sqrt(max(by_chance, noise.dispersion * by_hours) + lasting)
 
-        # A real loss moves tokens from read to unread. A shorter prompt only reads less; a longer tail only adds.
-        lost = float((forecast.read[chosen] - read).sum()) / count
-        unread_rise = float((self.cells["potential"][chosen] - read - forecast.usual_unread[chosen]).sum()) / count
-        read_fall = float((forecast.usual_read[chosen] - read).sum()) / count
-        explained = min(unread_rise, read_fall + 2.5 * math.sqrt(noise.read_variance * scatter)) < lost / 2
-        paid_for = unread_rise > 2.5 * math.sqrt(noise.unread_variance * scatter)
-        new_model = bool(calls[forecast.new_model[chosen]].sum() > count / 10)
-        return Loss(group, count, drop, error, due, explained and drop > 0, paid_for, new_model)
+        # Picking large calls picks long tails, so sizes are checked on all of them.
+        explained, shrunk, paid_for = self._size_checks("all" if group == "large" else group, where)
+        diluted = self.uncacheable(where) - self.standard.uncacheable > max(drop, 0.1) and drop < 0.6 * due
+        new_model = bool(calls[self.forecast.new_model[chosen]].sum() > count / 10)
+        return Loss(group, count, drop, error, due, drop > 0 and (explained or diluted), shrunk, paid_for, new_model)
+
+    def _weights(self, chosen: Places, noise: Noise) -> tuple[float, float, float]:
+        """What a mean's variance is of a call's: for independent calls, for calls that vary by hour, for whole hours."""
+        calls, hours, forecast = self.cells["calls"][chosen], self.hours[chosen], self.forecast
+        shares = calls / calls.sum()
+        by_sort = np.bincount(forecast.sort[chosen], shares, len(forecast.baseline_calls))
+        of_baseline = float((by_sort**2 / forecast.baseline_calls).sum())
+        by_hour = np.bincount(hours - hours[0], shares)
+        # Beyond the baseline's usual hour, more calls in one hour are not trusted to add anything.
+        by_hours = float((by_hour * np.maximum(1 / calls.sum(), by_hour / noise.hour_calls)).sum())
+        return 1 / float(calls.sum()) + of_baseline, by_hours + of_baseline, float((by_hour**2).sum())
+
+    def _size_checks(self, group: str, where: Mask) -> tuple[bool, bool, bool]:
+        """A real loss moves tokens from read to unread. A shorter prompt only reads less; a longer one only adds."""
+        noise, chosen = self.standard.noise[group], np.flatnonzero(where & self.members(group))
+        cells, forecast = self.cells, self.forecast
+        count, (_, by_hours, _) = cells["calls"][chosen].sum(), self._weights(chosen, noise)
+
+        def mean(values: Values) -> float:
+            return float(values[chosen].sum() / count)
+
+        read, usual_read, usual_written = mean(cells["read"]), mean(forecast.usual_read), mean(forecast.usual_written)
+        lost = mean(forecast.read) - read
+        unread_rise = mean(cells["potential"]) - read - mean(forecast.usual_unread)
+        rewritten = mean(cells["written"]) - usual_written
+        blanked = (mean(cells["blank"]) - mean(forecast.usual_blank)) * usual_read
+        # Reads per call swing with the length of conversations. They get the benefit of that doubt by what else shows.
+        doubt = 4 if max(rewritten, blanked) > lost / 2 else 0 if usual_written else 2
+        read_fall = usual_read - read + doubt * math.sqrt(noise.read_dispersion * by_hours)
+        margin = 2.5 * math.sqrt(noise.unread_dispersion * by_hours)
+        return min(unread_rise, read_fall) < lost / 2, unread_rise + margin < lost / 2, unread_rise > margin
 
     def worst(self, where: Mask, z: float) -> Loss | None:
         """The clearest loss that is beyond chance, if the calls also cost more for it."""

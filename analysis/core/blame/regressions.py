@@ -1,17 +1,22 @@
 """Rules on each deploy, and follows a guilty one's fault until it is repaired."""
 
+import math
+
 import numpy as np
 
 from analysis.core.blame import timing
 from analysis.core.blame.cells import Mask
 from analysis.core.blame.evidence import SLOT, Situation
-from analysis.core.blame.loss import Comparison, Loss
+from analysis.core.blame.loss import GROUPS, Comparison, Loss
 from analysis.core.blame.state import Fault, Ruling
 from analysis.core.blame.stints import ABSENT_CALLS, Stint, share_of_traffic
 from analysis.core.blame.window import Window, tally_of
 
 # In standard errors. High, since every deploy of every prompt is looked at again as each batch arrives.
 GUILTY_Z = 4.5
+_BEGAN_HERE_ODDS = 1.5
+# A fault's harm swings with traffic, so a deploy that inherits one is blamed only for making it much worse.
+_SECOND_FAULT_SHARE = 0.4
 PASS_CALLS = 40
 PASS_SHARE = 0.2  # a pass rules out losing this share of expected reads
 
@@ -40,7 +45,7 @@ def rule(window: Window, stint: Stint, faults: list[Fault]) -> Ruling:
     alike = ~window.touched_by_any([fault for fault in faults if fault not in inherited and fault.kind != "silence"])
     for fault in inherited:
         alike &= window.touched_by(fault)
-    older = alike & (window.stint_number < window.stint_number[stint.where][0])
+    older = alike & (window.stint_number < stint.number)
     found = window.baseline(older & (cells["last_at"] <= stint.start))
     if found is None:
         if inherited:
@@ -52,24 +57,11 @@ def rule(window: Window, stint: Stint, faults: list[Fault]) -> Ruling:
         ruling.lost_share, ruling.lost_share_error = overall.share, overall.share_error
 
     where, loss = _suspect(window, comparison, stint)
-    if loss is None:
+    if loss is None or (inherited and loss.share < _SECOND_FAULT_SHARE):
         _rule_innocent(ruling, comparison, overall, bool(inherited))
-    elif _is_its_doing(comparison, loss, where, older, stint):
+    elif _is_its_doing(window, comparison, loss, where, older):
         ruling.verdict, ruling.reason, ruling.fault_started_at = "fail", "broke", stint.start
-        faults.append(
-            Fault(
-                kind="regression",
-                started_at=stint.start,
-                last_at=stint.start,
-                deploy=stint.name,
-                variant=stint.variant,
-                carriers=[(stint.variant, stint.start)],
-                standard=comparison.standard,
-                group=loss.group,
-                share=loss.share,
-                before=tally_of(comparison, before),
-            )
-        )
+        faults.append(_new_fault(comparison, stint, loss, where, before))
     else:
         ruling.verdict, ruling.reason = "pass", "not_its_doing"
     if inherited and ruling.verdict != "fail":
@@ -87,44 +79,71 @@ def _inherits(window: Window, stint: Stint, fault: Fault) -> bool:
         return False
     if fault.kind == "drift":
         return True
-    loss = window.under(fault.standard).loss(fault.group, stint.where)
+    loss = _remaining(window.under(fault.standard), fault, stint.where)
     if loss is None:
         # With nothing to go by, it carries on what the latest deploy before it did.
-        previous = window.stints[max(window.stint_number[stint.where][0] - 1, 0)]
+        previous = window.stints[max(stint.number - 1, 0)]
         return bool((window.touched_by(fault) & previous.where).any())
-    return loss.share >= fault.share / 2 or loss.exceeds(GUILTY_Z)
+    return loss.remaining_share >= fault.share / 2 or loss.exceeds(GUILTY_Z)
+
+
+def _remaining(comparison: Comparison, fault: Fault, where: Mask) -> Loss | None:
+    struck = np.isin(comparison.cells["grade"], fault.grades)
+    return comparison.loss(fault.group, where & struck) or comparison.loss(fault.group, where)
 
 
 def _suspect(window: Window, comparison: Comparison, stint: Stint) -> tuple[Mask, Loss | None]:
     """The deploy's own loss; or, where deploys come too fast to judge one by one, that of a run which it began."""
     if loss := comparison.worst(stint.where, GUILTY_Z):
         return stint.where, loss
-    first = int(window.stint_number[stint.where][0])
-    later = (window.stint_number >= first) & comparison.members("all")
-    places = window.stint_number[later] - first
-    missed, calls = (
-        np.bincount(places, comparison.missed[later], 1),
-        np.bincount(places, window.cells["calls"][later], 1),
+    for group in GROUPS:
+        where = _run_begun_by(window, comparison, stint, group)
+        if where is not None and (loss := comparison.worst(where, GUILTY_Z + 0.5)):
+            return where, loss
+    return stint.where, None
+
+
+def _run_begun_by(window: Window, comparison: Comparison, stint: Stint, group: str) -> Mask | None:
+    later = (window.stint_number >= stint.number) & comparison.members(group)
+    places = window.stint_number[later] - stint.number
+    columns = (comparison.missed, comparison.missed_squared, window.cells["calls"])
+    missed, squared, calls = (np.bincount(places, column[later], 1).cumsum() for column in columns)
+    strength = missed / np.sqrt(squared + 1)
+    last = int(strength.argmax())
+    if last == 0 or strength[last] < GUILTY_Z:
+        return None
+    # For each later deploy, the log odds that the loss began with this one rather than with that one.
+    drop = ((missed[last] - missed[:last]) / (calls[last] - calls[:last] + 1)).clip(min=missed[last] / calls[last])
+    odds = drop * (missed[:last] - calls[:last] * drop / 2) / (squared[last] / calls[last])
+    if odds.min() < _BEGAN_HERE_ODDS:
+        return None
+    return (window.stint_number >= stint.number) & (window.stint_number <= stint.number + last)
+
+
+def _is_its_doing(window: Window, comparison: Comparison, loss: Loss, where: Mask, older: Mask) -> bool:
+    return not (
+        timing.began_later(comparison, loss.group, where)
+        or timing.passed_by_itself(comparison, loss.group, where, window.stint_number)
+        or timing.began_earlier(comparison, loss, older, int(window.cells["first_at"][where].min()))
+        or timing.others_suffered(comparison, loss, where, older)
+        or timing.follows_traffic(comparison, loss, where, older)
     )
-    last = int((missed.cumsum() / np.sqrt(calls.cumsum() + 1)).argmax())
-    if last == 0 or missed[0] <= 0:
-        return stint.where, None
-    where = (window.stint_number >= first) & (window.stint_number <= first + last)
-    if (loss := comparison.worst(where, GUILTY_Z + 0.5)) is None:
-        return where, None
-    # For each later deploy: the log odds that the loss began here, not there.
-    drop = missed[: last + 1].sum() / calls[: last + 1].sum()
-    rest = (missed[: last + 1][::-1].cumsum() / (calls[: last + 1][::-1].cumsum() + 1))[::-1][1:].clip(min=drop)
-    odds = rest * (missed.cumsum()[:last] - calls.cumsum()[:last] * rest / 2) / max(loss.error**2 * loss.calls / 3, 0.1)
-    return where, loss if odds.min() >= 1.5 else None
 
 
-def _is_its_doing(comparison: Comparison, loss: Loss, where: Mask, older: Mask, stint: Stint) -> bool:
-    return (
-        timing.fills_its_run(comparison, loss.group, where)
-        and not timing.began_earlier(comparison, loss, older, stint.start)
-        and not timing.others_suffered(comparison, loss, where, older)
-        and not timing.is_daily(comparison, loss, where, older)
+def _new_fault(comparison: Comparison, stint: Stint, loss: Loss, where: Mask, before: Mask) -> Fault:
+    struck = timing.struck(comparison, loss.group, where)
+    return Fault(
+        kind="regression",
+        started_at=stint.start,
+        last_at=stint.start,
+        deploy=stint.name,
+        variant=stint.variant,
+        carriers=[(stint.variant, stint.start)],
+        standard=comparison.standard,
+        group=loss.group,
+        share=(comparison.loss(loss.group, struck) or loss).remaining_share or loss.share,
+        grades=np.unique(comparison.cells["grade"][struck]).tolist(),
+        before=tally_of(comparison, before),
     )
 
 
@@ -156,10 +175,10 @@ def close_if_repaired(window: Window, fault: Fault, ruled_until: int) -> None:
         return
     ruled = np.array([stint.start <= ruled_until for stint in window.stints])[window.stint_number]
     afterwards = ruled & ~sick & (cells["last_at"] > last_sick)
-    loss = comparison.loss(fault.group, afterwards)
+    loss = _remaining(comparison, fault, afterwards)
     if loss is None or cells["calls"][afterwards & (cells["first_at"] > last_sick)].sum() * share < ABSENT_CALLS:
         return
-    if loss.share >= fault.share / 2 or (fault.share - loss.share) / loss.share_error < 3:
+    if not _is_repaired(loss, fault):
         return
     numbers = window.stint_number[afterwards]
     # The deploy that took over first, leaving aside a straggler of an older one.
@@ -170,6 +189,12 @@ def close_if_repaired(window: Window, fault: Fault, ruled_until: int) -> None:
     fault.fixed_by = repair.name if repair.start > fault.started_at else _rolled_back_to(repair, fault)
 
 
+def _is_repaired(loss: Loss, fault: Fault) -> bool:
+    # Had the fault gone on, its calls would have scattered at least this much.
+    error = max(loss.share_error, math.sqrt(fault.share * max(1 - fault.share, 0.25) / loss.calls))
+    return loss.remaining_share < fault.share / 2 and (fault.share - loss.remaining_share) / error >= 3.5
+
+
 def _rolled_back_to(repair: Stint, fault: Fault) -> str:
     release, version = repair.variant
     return version if release == fault.variant[0] else release
@@ -177,7 +202,7 @@ def _rolled_back_to(repair: Stint, fault: Fault) -> str:
 
 def _recovery(window: Window, comparison: Comparison, fault: Fault, sick: Mask) -> int | None:
     """When a fault that has lasted went away with no deploy, as when a flag is switched off."""
-    if fault.started_at >= window.start or not (sick & comparison.members(fault.group)).any():
+    if not (sick & comparison.members(fault.group)).any():
         return None
     slots, missed, calls = comparison.by_slot(fault.group, sick)
     whole = comparison.loss(fault.group, sick)

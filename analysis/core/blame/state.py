@@ -21,6 +21,7 @@ class Fault(msgspec.Struct, kw_only=True):
     standard: Standard
     group: str  # of calls, where the loss is clearest
     share: float  # of that group's expected reads
+    grades: list[int] = []  # the grades of call that a regression struck; `share` is of those
     before: Tally
     after: Tally = msgspec.field(default_factory=Tally)
     counted_until: int = 0  # the slot before which its cells are in `after`

@@ -18,6 +18,7 @@ class Stint:
     variant: Variant
     start: int
     where: Mask
+    number: int = 0  # its place among the stints
     name: str = ""  # the release, or the prompt version where no release changed with it
 
 
@@ -45,7 +46,7 @@ def find_stints(cells: Cells, variants: list[Variant]) -> list[Stint]:
         stints.append(Stint(variants[number], int(cells["first_at"][own].min()), own))
     stints.sort(key=lambda stint: (stint.start, stint.variant))
     for index, stint in enumerate(stints):
-        stint.name = _name(stint, stints[:index])
+        stint.number, stint.name = index, _name(stint, stints[:index])
     return stints
 
 

@@ -26,8 +26,8 @@ class Window:
         self.start, self.end = day, day + DAY
         self.stints = find_stints(self.cells, variants)
         self.stint_number = np.zeros(len(self.cells), int)
-        for number, stint in enumerate(self.stints):
-            self.stint_number[stint.where] = number
+        for stint in self.stints:
+            self.stint_number[stint.where] = stint.number
         self._variant_numbers = {variant: number for number, variant in enumerate(variants)}
 
     def nothing(self) -> Mask:
