@@ -27,7 +27,7 @@ def running() -> Iterator[None]:
         without_heartbeat=True,
         without_mingle=True,
     )
-    scheduler = beat.EmbeddedService(app, thread=True)
+    scheduler = beat.EmbeddedService(app, thread=True, scheduler_cls=app.conf.beat_scheduler)
     threading.Thread(target=worker.start, name="Worker", daemon=True).start()
     scheduler.start()
     try:

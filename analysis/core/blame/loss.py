@@ -174,7 +174,7 @@ class Comparison:
         return Loss(group, count, drop, error, due, drop > 0 and (explained or diluted), shrunk, paid_for, new_model)
 
     def _weights(self, chosen: Places, noise: Noise) -> tuple[float, float, float]:
-        """What a mean's variance is of a call's: for independent calls, for calls that vary by hour, for whole hours."""
+        """A mean's variance over a call's: for independent calls, for calls that vary by hour, for whole hours."""
         calls, hours, forecast = self.cells["calls"][chosen], self.hours[chosen], self.forecast
         shares = calls / calls.sum()
         by_sort = np.bincount(forecast.sort[chosen], shares, len(forecast.baseline_calls))
