@@ -46,7 +46,7 @@ def split(body: bytes) -> list[bytes]:
     body = body.removeprefix(codecs.BOM_UTF8).strip()
     if not body:
         raise Unreadable("The body is empty. Send a JSON object, an array or JSON Lines.")
-    texts = list(islice(_items(body) if body.startswith(b"[") else _objects(body), MAX_RECORDS + 1))
+    texts = list(islice(_items(body) if _is_array(body) else _objects(body), MAX_RECORDS + 1))
     if len(texts) > MAX_RECORDS:
         raise TooLarge(f"A request may hold at most {MAX_RECORDS:,} records. Send smaller batches.")
     return texts
@@ -57,6 +57,11 @@ def _inflate(body: bytes) -> bytes:
         return gzip.GzipFile(fileobj=io.BytesIO(body)).read(MAX_BYTES + 1)
     except (OSError, EOFError, zlib.error) as error:
         raise Unreadable(f"The body is not valid gzip: {error}.") from None
+
+
+def _is_array(body: bytes) -> bool:
+    """A stray first line of JSON Lines, such as "[INFO] starting", does not make one."""
+    return body.startswith(b"[") and (body.endswith(b"]") or body[1:].lstrip().startswith(b"{"))
 
 
 def _objects(body: bytes) -> Iterator[bytes]:
