@@ -13,6 +13,7 @@ Cells = NDArray[Any]
 Mask = NDArray[np.bool_]
 Places = NDArray[np.intp]
 Values = NDArray[np.float64]
+BySlot = tuple[NDArray[Any], Values, Values]  # slots, the bad calls in each, and all calls in each
 Variant = tuple[str, str]  # release and prompt version
 Line = tuple[str, str, str]  # environment, service and prompt
 

@@ -8,8 +8,9 @@ import copy
 
 import numpy as np
 
-from analysis.core.blame import drifts, regressions
-from analysis.core.blame.cells import Cells, Variant
+from analysis.core.blame import drifts, regressions, repairs, silences
+from analysis.core.blame.cells import Cells, Mask, Variant
+from analysis.core.blame.curve import MARGIN
 from analysis.core.blame.evidence import SLOT
 from analysis.core.blame.state import Fault, Ruling
 from analysis.core.blame.window import BACK, Window
@@ -23,7 +24,7 @@ def judge_day(
     faults = [copy.deepcopy(fault) for fault in carried if fault.ended_at is None or fault.last_at >= day - BACK]
     for fault in faults:
         if fault.ended_at is None and fault.kind != "regression":
-            drifts.close_if_over(window, fault)
+            (drifts if fault.kind == "drift" else silences).close_if_over(window, fault)
 
     rulings = []
     for stint in window.stints:
@@ -32,7 +33,7 @@ def judge_day(
             _close_regressions(window, faults, stint.start)
     _close_regressions(window, faults, window.end)
     drifts.scan(window, faults)
-    drifts.scan_for_silence(window, faults)
+    silences.scan(window, faults)
     _count(window, faults)
     return faults, rulings
 
@@ -40,20 +41,29 @@ def judge_day(
 def _close_regressions(window: Window, faults: list[Fault], ruled_until: int) -> None:
     for fault in faults:
         if fault.kind == "regression" and fault.ended_at is None:
-            regressions.close_if_repaired(window, fault, ruled_until)
+            repairs.close_if_repaired(window, fault, ruled_until)
 
 
 def _count(window: Window, faults: list[Fault]) -> None:
     """Add the day's calls to each fault. Where two overlap, the older one takes what the newer leaves."""
     claimed = np.zeros(len(window.cells))
     for fault in sorted(faults, key=lambda fault: -fault.started_at):
-        touched = window.touched_by(fault)
-        where = touched & window.between(fault.counted_until, window.end // SLOT - 1)
+        touched, uncounted = window.touched_by(fault), window.between(fault.counted_until, window.end // SLOT - 1)
         fault.counted_until = window.end // SLOT
-        if not where.any():
+        shown = uncounted & (touched | _margins(window, fault))
+        if not shown.any():
             continue
         comparison = window.under(fault.standard)
-        extra = (comparison.forecast.extra - claimed) * (fault.kind != "silence")
-        fault.after.add(comparison, where, extra)
-        fault.last_at = max(fault.last_at, int(window.cells["last_at"][where].max()))
-        claimed += extra * touched
+        fault.curve.add(comparison, shown)
+        if (where := touched & uncounted).any():
+            extra = (comparison.forecast.extra - claimed) * (fault.kind != "silence")
+            fault.after.add(comparison, where, extra)
+            fault.last_at = max(fault.last_at, int(window.cells["last_at"][where].max()))
+            claimed += extra * touched
+
+
+def _margins(window: Window, fault: Fault) -> Mask:
+    before = window.between((fault.started_at - MARGIN) // SLOT, fault.started_at // SLOT - 1)
+    if fault.ended_at is None:
+        return before
+    return before | window.between(fault.ended_at // SLOT, (fault.ended_at + MARGIN) // SLOT)

@@ -59,7 +59,12 @@ def describe(fault: Fault) -> dict[str, Any]:
         if extra is None
         else extra * DAY / max(fault.last_at - fault.started_at, HOUR // 6),
         "explanation": explanation,
-        "evidence": {"before": _side(before), "after": _side(after), "points": _points(fault)},
+        "evidence": {
+            "before": _side(before),
+            "after": _side(after),
+            "points": _points(fault),
+            "reads": fault.curve.around(fault.started_at, fault.last_at),
+        },
     }
 
 

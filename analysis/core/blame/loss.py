@@ -8,13 +8,15 @@ import msgspec
 import numpy as np
 
 from analysis.core.blame.baseline import Baseline, Forecast, fit
-from analysis.core.blame.cells import Cells, Mask, Places, Values, totals
+from analysis.core.blame.cells import BySlot, Cells, Mask, Places, Values, totals
 from analysis.core.blame.evidence import SLOT, Situation
 from ingest.records import HOUR
 
 # A fault can touch one group of calls alone, and would drown among the rest.
 GROUPS = ("all", "follow", "open", "paused", "large")
 
+# In standard errors. High, since every deploy of every prompt is looked at again as each batch arrives.
+GUILTY_Z = 4.5
 LEAST_CALLS = 12
 LEAST_BASELINE = 20
 LEAST_SHARE = 0.04  # of expected reads
@@ -212,7 +214,7 @@ class Comparison:
         losses = (self.loss(group, where) for group in GROUPS)
         return max((loss for loss in losses if loss and loss.exceeds(z)), key=lambda loss: loss.z, default=None)
 
-    def by_slot(self, group: str, where: Mask) -> tuple[Values, Values, Values]:
+    def by_slot(self, group: str, where: Mask) -> BySlot:
         """The slots that hold some of the group, with their misses and calls."""
         chosen = where & self.members(group)
         slots, (missed, calls) = totals(self.cells["slot"][chosen], self.missed[chosen], self.cells["calls"][chosen])

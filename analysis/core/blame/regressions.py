@@ -1,19 +1,15 @@
-"""Rules on each deploy, and follows a guilty one's fault until it is repaired."""
-
-import math
+"""Rules on each deploy."""
 
 import numpy as np
 
-from analysis.core.blame import timing
+from analysis.core.blame import repairs, timing
 from analysis.core.blame.cells import Mask
-from analysis.core.blame.evidence import SLOT, Situation
-from analysis.core.blame.loss import GROUPS, Comparison, Loss
+from analysis.core.blame.evidence import Situation
+from analysis.core.blame.loss import GROUPS, GUILTY_Z, NEW_MODEL_SHARE, Comparison, Loss
 from analysis.core.blame.state import Fault, Ruling
-from analysis.core.blame.stints import ABSENT_CALLS, Stint, share_of_traffic
+from analysis.core.blame.stints import Stint
 from analysis.core.blame.window import Window, tally_of
 
-# In standard errors. High, since every deploy of every prompt is looked at again as each batch arrives.
-GUILTY_Z = 4.5
 _BEGAN_HERE_ODDS = 1.5
 # A fault's harm swings with traffic, so a deploy that inherits one is blamed only for making it much worse.
 _SECOND_FAULT_SHARE = 0.4
@@ -36,7 +32,7 @@ def rule(window: Window, stint: Stint, faults: list[Fault]) -> Ruling:
         hit_rate_after=_hit_rate(window, stint.where),
         warm_up_usd=float(cells["warm_up_usd"][stint.where].sum()) if cells["priced"][stint.where].any() else None,
     )
-    inherited = [fault for fault in faults if _inherits(window, stint, fault)]
+    inherited = [fault for fault in faults if repairs.inherits(window, stint, fault)]
     for fault in inherited:
         if fault.kind == "regression":
             fault.carriers.append((stint.variant, stint.start))
@@ -48,8 +44,8 @@ def rule(window: Window, stint: Stint, faults: list[Fault]) -> Ruling:
     older = alike & (window.stint_number < stint.number)
     found = window.baseline(older & (cells["last_at"] <= stint.start))
     if found is None:
-        if inherited:
-            ruling.verdict, ruling.reason = "pass", "inherits"
+        if inherited and ruling.calls >= PASS_CALLS:
+            ruling.verdict, ruling.reason, ruling.fault_started_at = "pass", "inherits", inherited[-1].started_at
         return ruling
     comparison, before = found
     ruling.hit_rate_before = _hit_rate(window, before)
@@ -72,24 +68,6 @@ def rule(window: Window, stint: Stint, faults: list[Fault]) -> Ruling:
 def _hit_rate(window: Window, where: Mask) -> float | None:
     reported = window.cells[where & (window.cells["situation"] != Situation.UNREPORTED)]
     return float(reported["read"].sum() / reported["input"].sum()) if len(reported) else None
-
-
-def _inherits(window: Window, stint: Stint, fault: Fault) -> bool:
-    if fault.kind == "silence" or fault.started_at >= stint.start or (fault.ended_at or 2**62) <= stint.start:
-        return False
-    if fault.kind == "drift":
-        return True
-    loss = _remaining(window.under(fault.standard), fault, stint.where)
-    if loss is None:
-        # With nothing to go by, it carries on what the latest deploy before it did.
-        previous = window.stints[max(stint.number - 1, 0)]
-        return bool((window.touched_by(fault) & previous.where).any())
-    return loss.remaining_share >= fault.share / 2 or loss.exceeds(GUILTY_Z)
-
-
-def _remaining(comparison: Comparison, fault: Fault, where: Mask) -> Loss | None:
-    struck = np.isin(comparison.cells["grade"], fault.grades)
-    return comparison.loss(fault.group, where & struck) or comparison.loss(fault.group, where)
 
 
 def _suspect(window: Window, comparison: Comparison, stint: Stint) -> tuple[Mask, Loss | None]:
@@ -156,64 +134,8 @@ def _rule_innocent(ruling: Ruling, comparison: Comparison, loss: Loss | None, in
         ruling.verdict, ruling.reason = "pass", "inherits"
     elif sum(baseline.calls) >= PASS_CALLS and (ruling.hit_rate_before or 0) < 0.05:
         ruling.verdict, ruling.reason = "pass", "never_cached"
-    elif loss and loss.share + 2 * loss.share_error < (0.5 if loss.new_model else PASS_SHARE):
-        ruling.verdict, ruling.reason = "pass", "healthy"
-
-
-def close_if_repaired(window: Window, fault: Fault, ruled_until: int) -> None:
-    """Deploys after `ruled_until` have yet to be ruled on, and count neither way."""
-    cells, comparison = window.cells, window.under(fault.standard)
-    sick = window.touched_by(fault)
-    if not sick.any():
-        last_sick, share = fault.last_at, 1.0
-    elif recovery := _recovery(window, comparison, fault, sick):
-        fault.ended_at = fault.last_at = recovery
-        return
-    else:
-        last_sick, share = int(cells["last_at"][sick].max()), share_of_traffic(cells, sick)
-    if last_sick >= window.end:
-        return
-    ruled = np.array([stint.start <= ruled_until for stint in window.stints])[window.stint_number]
-    afterwards = ruled & ~sick & (cells["last_at"] > last_sick)
-    loss = _remaining(comparison, fault, afterwards)
-    if loss is None or cells["calls"][afterwards & (cells["first_at"] > last_sick)].sum() * share < ABSENT_CALLS:
-        return
-    if not _is_repaired(loss, fault):
-        return
-    numbers = window.stint_number[afterwards]
-    # The deploy that took over first, leaving aside a straggler of an older one.
-    soon = cells["calls"][afterwards].cumsum() - cells["calls"][afterwards] < 2 * ABSENT_CALLS
-    repair = window.stints[np.bincount(numbers[soon], cells["calls"][afterwards][soon]).argmax()]
-    fault.last_at = last_sick
-    fault.ended_at = repair.start if repair.start > fault.started_at else last_sick
-    fault.fixed_by = repair.name if repair.start > fault.started_at else _rolled_back_to(repair, fault)
-
-
-def _is_repaired(loss: Loss, fault: Fault) -> bool:
-    # Had the fault gone on, its calls would have scattered at least this much.
-    error = max(loss.share_error, math.sqrt(fault.share * max(1 - fault.share, 0.25) / loss.calls))
-    return loss.remaining_share < fault.share / 2 and (fault.share - loss.remaining_share) / error >= 3.5
-
-
-def _rolled_back_to(repair: Stint, fault: Fault) -> str:
-    release, version = repair.variant
-    return version if release == fault.variant[0] else release
-
-
-def _recovery(window: Window, comparison: Comparison, fault: Fault, sick: Mask) -> int | None:
-    """When a fault that has lasted went away with no deploy, as when a flag is switched off."""
-    if not (sick & comparison.members(fault.group)).any():
-        return None
-    slots, missed, calls = comparison.by_slot(fault.group, sick)
-    whole = comparison.loss(fault.group, sick)
-    assert whole is not None
-    last = int(slots[(missed - calls * fault.share * whole.due / 3).cumsum().argmax()])
-    during, since = sick & (window.slot <= last), sick & (window.slot > last)
-    lasted = since.any() and window.slot[since][-1] - last >= 12
-    if (
-        (last + 1) * SLOT <= window.end
-        and lasted
-        and timing.clearly_less(comparison.loss(fault.group, since), comparison.loss(fault.group, during), z=6)
-    ):
-        return int(window.cells["last_at"][during].max())
-    return None
+    elif loss is not None:
+        # A change of size excuses a loss only once there are calls enough to trust the sizes.
+        share = loss.share if loss.calls >= 5 * PASS_CALLS else loss.remaining_share
+        if share + 2 * loss.share_error < (NEW_MODEL_SHARE if loss.new_model else PASS_SHARE):
+            ruling.verdict, ruling.reason = "pass", "healthy"

@@ -5,6 +5,7 @@ from typing import Literal
 import msgspec
 
 from analysis.core.blame.cells import Variant
+from analysis.core.blame.curve import Curve
 from analysis.core.blame.loss import Standard
 from analysis.core.blame.tally import Tally
 
@@ -24,6 +25,7 @@ class Fault(msgspec.Struct, kw_only=True):
     grades: list[int] = []  # the grades of call that a regression struck; `share` is of those
     before: Tally
     after: Tally = msgspec.field(default_factory=Tally)
+    curve: Curve = msgspec.field(default_factory=Curve)
     counted_until: int = 0  # the slot before which its cells are in `after`
 
 
