@@ -106,6 +106,9 @@ class Finding(models.Model):
     extra_cost_per_day_usd = models.FloatField(null=True)
     explanation = models.TextField()
     evidence = models.JSONField(default=dict)
+    # A person's mark, which the analysis never writes.
+    expected_at = models.DateTimeField(null=True)
+    expected_note = models.CharField(max_length=500, default="")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "key"], name="one_finding_per_key")]
