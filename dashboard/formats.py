@@ -44,6 +44,14 @@ def duration(milliseconds: float | None) -> str:
     return f"{milliseconds:.0f} ms" if milliseconds < 999.5 else f"{milliseconds / 1000:,.2f} s"
 
 
+def pause(microseconds: int) -> str:
+    seconds = microseconds / 1e6
+    for size, unit in ((86_400, "d"), (3600, "h"), (60, "min")):
+        if seconds >= size:
+            return f"{round(seconds / size, 1):g} {unit}"
+    return f"{seconds:.2g} s" if seconds >= 0.1 else "<0.1 s"
+
+
 def moment(value: datetime, zone: tzinfo) -> str:
     return dateformat.format(value.astimezone(zone), "D j M, H:i")
 

@@ -6,8 +6,9 @@ from typing import Any
 
 from django.http import QueryDict
 
-from dashboard import breakdowns, charts, wording
+from dashboard import breakdowns, charts
 from dashboard.controls import controls
+from dashboard.findings.page import cards
 from dashboard.links import link
 from dashboard.metrics import METRICS, Figures, Metric
 from dashboard.periods import STEPS, period_of
@@ -26,18 +27,17 @@ def build(project: Project, parameters: QueryDict, extent: tuple[datetime, datet
     interval = asked if asked in period.intervals else period.intervals[0]
     query = replace(selection, start=period.start, end=period.end).query(project)
     totals, before = query.totals(), query.previous().totals()
-    findings = [
-        wording.describe(finding, project.zone) | {"url": link(parameters, {"prompt": [finding["prompt"] or ""]})}
-        for finding in query.findings()
-    ]
+    findings = cards(project, query.findings(), now)
+    shown = [finding for finding in findings if not finding["expected"]]
+    shown = sorted(shown, key=lambda finding: not finding["is_urgent"])[:_FINDINGS_SHOWN]
     # A sum over a period that began well before the first call would make any change look like growth.
     length = period.end - period.start
     sums_compare = extent[0] <= period.start - 0.9 * length
     series = query.series(interval)
     return {
         "controls": controls(parameters, selection, period),
-        "findings": findings[:_FINDINGS_SHOWN],
-        "more_findings": findings[_FINDINGS_SHOWN:],
+        "findings": shown,
+        "more_findings": [finding for finding in findings if finding not in shown],
         "totals": totals,
         "tiles": [_tile(each, totals, before, sums_compare, parameters) for each in METRICS.values()],
         "metric": metric,

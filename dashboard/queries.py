@@ -21,20 +21,9 @@ from ingest.spans import ALWAYS, Span
 
 MINUTE_SERIES_REACH = 6 * HOUR
 _FINDING_FIELDS = (
-    *(
-        "status",
-        "kind",
-        *LINE,
-        "deploy",
-        *VARIANT,
-        "cause",
-        "layer",
-        "started_at",
-        "ended_at",
-        "last_seen_at",
-        "fixed_by",
-    ),
-    *("hit_rate_before", "hit_rate_after", "extra_cost_usd", "extra_cost_per_day_usd", "explanation"),
+    *("status", "kind", *LINE, "deploy", *VARIANT, "cause", "layer", "started_at", "ended_at", "last_seen_at"),
+    *("fixed_by", "hit_rate_before", "hit_rate_after", "extra_cost_usd", "extra_cost_per_day_usd", "explanation"),
+    *("expected_at", "expected_note"),
 )
 
 
@@ -55,6 +44,7 @@ def extent(project: Project) -> tuple[datetime, datetime] | None:
 
 def finding_fields(finding: Finding) -> dict[str, Any]:
     values = {name: getattr(finding, name) for name in _FINDING_FIELDS}
+    values["expected"] = finding.expected_at is not None
     return {"id": finding.key} | {name: None if value == "" else value for name, value in values.items()}
 
 
@@ -122,8 +112,7 @@ class Query:
         return {"pending": pending, "totals": self.totals(), "groups": self.groups(group_by) if group_by else []}
 
     def findings(self) -> list[dict[str, Any]]:
-        found = sorted(self.finding_rows(), key=lambda row: (row.status != "open", -(row.extra_cost_usd or 0), row.key))
-        return [finding_fields(finding) for finding in found]
+        return [finding_fields(finding) for finding in sorted(self.finding_rows().defer("evidence"), key=_urgency)]
 
     def finding_rows(self) -> QuerySet[Finding]:
         rows = self.project.findings.exclude(status=Finding.Status.WITHDRAWN)
@@ -148,7 +137,18 @@ class Query:
         return rows.filter(pk__in=kept)
 
     def deploys(self) -> list[dict[str, Any]]:
-        return [deploy.marker() for deploy in deploy_log.deploys(self.project, self.span, self.filters)]
+        """A deploy is not shown as guilty once all of its findings are marked as expected."""
+        findings = self.project.findings.exclude(status=Finding.Status.WITHDRAWN).values_list("line", "deploy")
+        excused = set(findings.filter(expected_at__isnull=False)) - set(findings.filter(expected_at__isnull=True))
+        return [
+            deploy.marker()
+            | {
+                "guilty": any(
+                    each.verdict == "fail" and (each.line, each.name) not in excused for each in deploy.rulings
+                )
+            }
+            for deploy in deploy_log.deploys(self.project, self.span, self.filters)
+        ]
 
     def folded(self) -> list[str]:
         days = tables.cut(self.project, tables.CALLS["day"], self.span) if self.filters else self._days
@@ -176,6 +176,10 @@ class Query:
             if "at" in keys
             else tasks
         )
+
+
+def _urgency(finding: Finding) -> tuple[bool, bool, float, str]:
+    return finding.expected_at is not None, finding.status != "open", -(finding.extra_cost_usd or 0), finding.key
 
 
 def _named(labels: Sequence[str], key: figures.Key) -> dict[str, str | None]:

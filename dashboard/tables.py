@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import TypeVar
 
 import polars as pl
 
@@ -13,6 +14,7 @@ from ingest.models import Project
 from ingest.spans import Span
 
 _ATTEMPTS = 5
+_Read = TypeVar("_Read")
 
 
 @dataclass(frozen=True)
@@ -40,18 +42,18 @@ def cut(project: Project, table: Table, span: Span) -> pl.DataFrame | None:
     return despite_jobs(partial(_cut, project, table, span))
 
 
-def rows(project: Project, sheet: str, span: Span, keep: pl.Expr) -> pl.DataFrame | None:
-    """Single calls or tasks, filtered a block at a time."""
+def rows(project: Project, sheet: str, span: Span, keep: pl.Expr, blocks: int | None = None) -> pl.DataFrame | None:
+    """Single calls or tasks, filtered a block at a time. With `blocks`, from only the first so many."""
 
     def read() -> pl.DataFrame | None:
-        entries = sheets.listing(project, sheet, span)
-        found = [sheets.load([entry])[0].filter(_during(span), keep) for entry in entries]
+        entries = sheets.listing(project, sheet, span)[:blocks]
+        found = [sheets.load([entry])[0].filter(during(span), keep) for entry in entries]
         return pl.concat(found) if found else None
 
     return despite_jobs(read)
 
 
-def despite_jobs(read: Callable[[], pl.DataFrame | None]) -> pl.DataFrame | None:
+def despite_jobs(read: Callable[[], _Read]) -> _Read:
     for _ in range(_ATTEMPTS):
         try:
             return read()
@@ -60,7 +62,7 @@ def despite_jobs(read: Callable[[], pl.DataFrame | None]) -> pl.DataFrame | None
     return read()
 
 
-def _during(span: Span) -> pl.Expr:
+def during(span: Span) -> pl.Expr:
     return pl.col("at").is_between(span.start, span.end, closed="left")
 
 
@@ -80,4 +82,4 @@ def _cut(project: Project, table: Table, span: Span) -> pl.DataFrame | None:
 
 
 def _make(table: Table, source: sheets.Entry, span: Span, zone: str) -> pl.DataFrame:
-    return table.make(sheets.load([source])[0].filter(_during(span)), table.grain, zone)
+    return table.make(sheets.load([source])[0].filter(during(span)), table.grain, zone)

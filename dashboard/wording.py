@@ -1,7 +1,7 @@
 """Verdicts and findings in plain words."""
 
 from collections.abc import Mapping
-from datetime import tzinfo
+from datetime import datetime, timedelta, tzinfo
 from typing import Any
 
 from dashboard.formats import moment, money, percent
@@ -27,16 +27,37 @@ CAUSES = {
     "counters_missing": "Cache counters are missing",
 }
 
+LAYERS = {
+    "tools": "the tool list",
+    "system": "the system prompt",
+    "settings": "a request setting",
+    "messages": "the message history",
+}
+_QUIET_AFTER = timedelta(days=2)
+
 Finding = Mapping[str, Any]
 
 
-def describe(finding: Finding, zone: tzinfo) -> dict[str, Any]:
+def describe(finding: Finding, zone: tzinfo, now: datetime) -> dict[str, Any]:
+    is_running = finding["status"] == "open" and now - finding["last_seen_at"] < _QUIET_AFTER
+    effect = [_fall(finding), _price(finding, is_running), _ending(finding, is_running, zone)]
     return {
         **finding,
         "headline": _headline(finding, zone),
-        "effect": " ".join(filter(None, [_fall(finding), _price(finding), _ending(finding, zone)])),
+        "effect": " ".join(filter(None, effect)),
         "cause_title": CAUSES.get(finding["cause"], "Cause unknown"),
+        "state": _state(finding, is_running),
+        "is_running": is_running,
+        "is_urgent": is_running and not finding["expected"],
     }
+
+
+def _state(finding: Finding, is_running: bool) -> str:
+    if finding["status"] == "withdrawn":
+        return "Withdrawn"
+    if finding["ended_at"]:
+        return f"Fixed by {finding['fixed_by']}" if finding["fixed_by"] else "Ended"
+    return "Ongoing" if is_running else "No recent calls"
 
 
 def _headline(finding: Finding, zone: tzinfo) -> str:
@@ -57,16 +78,20 @@ def _fall(finding: Finding) -> str:
     return f"Hit rate {'fell' if after < before else 'went'} from {percent(before, 0)} to {percent(after, 0)}."
 
 
-def _price(finding: Finding) -> str:
+def _price(finding: Finding, is_running: bool) -> str:
     total, daily = finding["extra_cost_usd"], finding["extra_cost_per_day_usd"]
     if total is None:
         return "Its cost is unknown."
-    cost = f"It cost {money(total)}" if finding["ended_at"] else f"It has cost {money(total)} so far"
-    return f"{cost}." if daily is None else f"{cost}, about {money(daily)} a day."
+    cost = f"It has cost {money(total)} so far" if is_running else f"It cost {money(total)}"
+    if daily is None or (not is_running and finding["last_seen_at"] - finding["started_at"] < timedelta(days=1)):
+        return f"{cost}."
+    return f"{cost}, about {money(daily)} a day{'' if is_running else ' while it ran'}."
 
 
-def _ending(finding: Finding, zone: tzinfo) -> str:
-    if not finding["ended_at"]:
+def _ending(finding: Finding, is_running: bool, zone: tzinfo) -> str:
+    if is_running:
         return ""
+    if not finding["ended_at"]:
+        return f"It was last seen on {moment(finding['last_seen_at'], zone)}, and no call since shows a fix."
     when = moment(finding["ended_at"], zone)
     return f"Fixed by {finding['fixed_by']} on {when}." if finding["fixed_by"] else f"It ended on {when}."

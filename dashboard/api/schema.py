@@ -83,6 +83,7 @@ class Series(s.Serializer):
 
 class Finding(s.ModelSerializer):
     id = s.CharField(source="key")
+    expected = s.BooleanField(help_text="True once a person has marked it as expected.")
 
     class Meta:
         model = StoredFinding

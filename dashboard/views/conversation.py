@@ -1,0 +1,27 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils import timezone
+from django.views.decorators.http import require_safe
+
+from dashboard.access import project_view
+from dashboard.conversations import page, search
+from dashboard.selection import BadParameter
+from ingest.models import Project
+
+
+@require_safe
+@project_view
+def conversation(request: HttpRequest, project: Project) -> HttpResponse:
+    """With an id and a time, that conversation. Otherwise the form that looks one up."""
+    name = request.GET.get("id", "")
+    try:
+        at = page.parse_time(request.GET)
+        if name and at is not None and (shown := page.build(project, name, at)):
+            return render(request, "conversations/page.html", {"project": project, **shown})
+        span, controls = page.search_range(project, request.GET, timezone.now())
+    except BadParameter as error:
+        return render(request, "bad_parameter.html", {"error": error}, status=400)
+    if found := search.find(project, name, span):
+        return redirect(page.url(project, *found))
+    context = {"project": project, "name": name, "controls": controls}
+    return render(request, "conversations/search.html", context, status=404 if name else 200)
