@@ -39,12 +39,9 @@ def search_range(project: Project, parameters: QueryDict, now: datetime) -> tupl
     """Where to look for an id, and the range picker. An id is looked for under every label."""
     selection = parse_selection(parameters, project.zone, now)
     period = period_of(selection, queries.extent(project) or (now, now), project.zone, now)
-    picker = controls(parameters, selection, period) | {"filters": []}
-    picker["range"] = (
-        [("range", period.preset)]
-        if period.preset
-        else [("from", period.start.isoformat()), ("to", period.end.isoformat())]
-    )
+    ends = [("from", period.start.isoformat()), ("to", period.end.isoformat())]
+    chosen = [("range", period.preset)] if period.preset else ends
+    picker = {**controls(parameters, selection, period), "filters": [], "range": chosen}
     return Span(to_micros(period.start), to_micros(period.end)), picker
 
 

@@ -75,23 +75,20 @@ def _sides(finding: Finding) -> list[tuple[str, str, str]]:
 
 
 def _deploy(finding: Finding) -> dict[str, Any] | None:
-    """The guilty deploy's latest record up to the fault's start, with its address only if that is a web page."""
+    """The rollout of the guilty name that is nearest to the fault's start."""
     if not finding.deploy:
         return None
     line = {label: [getattr(finding, label)] for label in LINE}
     nearby = Query(finding.project, finding.started_at - 4 * _DAY, finding.started_at + timedelta(hours=1), line)
     named = [deploy for deploy in nearby.deploys() if deploy["name"] == finding.deploy]
-    if not named:
-        return None
-    deploy = min(named, key=lambda deploy: abs(deploy["at"] - finding.started_at))
-    return deploy if deploy["url"].lower().startswith(("https://", "http://")) else deploy | {"url": ""}
+    return min(named, key=lambda deploy: abs(deploy["at"] - finding.started_at), default=None)
 
 
 def _overview_url(finding: Finding) -> str:
     zone = finding.project.zone
     days = {
         "from": finding.started_at - _DAY,
-        "to": (finding.ended_at or finding.last_seen_at) + _DAY * bool(finding.ended_at),
+        "to": (finding.ended_at or finding.last_seen_at) + _DAY,
     }
     parameters = {name: moment.astimezone(zone).date().isoformat() for name, moment in days.items()}
     parameters |= {label: getattr(finding, label) for label in LINE if getattr(finding, label) or label == "prompt"}

@@ -1,4 +1,5 @@
 import pytest
+from django.utils import timezone
 
 from dashboard.metrics import METRICS
 
@@ -53,7 +54,9 @@ def test_calls_without_counters_make_cost_an_upper_bound(signed_in, post):
 
 def test_a_finding_is_a_sentence_with_its_cause_and_price(signed_in, post, request):
     post({"prompt": "chat"})
-    request.getfixturevalue("finding")
+    finding = request.getfixturevalue("finding")
+    finding.last_seen_at = timezone.now()
+    finding.save()
     page = signed_in.get("/p/shop/").text
     assert "Release 9f2c1ab broke caching for chat on Mon 8 Dec, 09:00." in page
     assert "Hit rate fell from 91% to 12%. It has cost $412 so far, about $190 a day." in page
