@@ -54,3 +54,11 @@ def judged(project):
 def verdicts(project, records):
     feed(project, records)
     return judged(project)["verdict"].to_list()
+
+
+def comparable_findings(project):
+    """Without ids, which depend on what was first seen, and without the last digits of sums of floats."""
+    return [
+        {name: round(value, 6) if isinstance(value, float) else value for name, value in found.items() if name != "id"}
+        for found in Query(project).findings()
+    ]

@@ -1,3 +1,4 @@
+from itertools import pairwise
 from random import Random
 
 import pytest
@@ -6,19 +7,12 @@ from analysis import pipeline, tasks
 from cachewatch.simulator import ALL_TAGS, DAY, GPT, Build, Deploy, Fault, Prompt, Story, agent, chat, single_shot
 from dashboard.queries import Query, is_pending
 from ingest import blocks, database
-from tests.feeding import call, feed, judged, new_project, post
+from tests.feeding import call, comparable_findings, feed, judged, new_project, post
 
 
 def results(project):
     query = Query(project)
     return query.totals(), query.groups(["prompt", "release"]), query.series("day"), query.groups(["tenant"])
-
-
-def findings(project):
-    rounded = lambda value: round(value, 6) if isinstance(value, float) else value  # noqa: E731
-    return [
-        {name: rounded(value) for name, value in found.items() if name != "id"} for found in Query(project).findings()
-    ]
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -51,12 +45,12 @@ def test_late_shuffled_and_repeated_records_give_the_same_figures(project, monke
     rng.shuffle(arrivals)
     late = new_project()
     cuts = [0, len(arrivals) // 2, len(arrivals) - 12, len(arrivals) - 3, len(arrivals) - 1, None]
-    for first, last in zip(cuts, cuts[1:], strict=False):  # noqa: RUF007
+    for first, last in pairwise(cuts):
         feed(late, arrivals[first:last])
 
     assert judged(late).equals(judged(project))
     assert results(late) == results(project)
-    assert findings(late) == findings(project) != []
+    assert comparable_findings(late) == comparable_findings(project) != []
 
 
 def test_a_late_call_changes_the_verdict_of_the_next_one_days_later(project):

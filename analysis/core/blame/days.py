@@ -13,6 +13,7 @@ from analysis.core.blame.cells import Cells, Mask, Variant
 from analysis.core.blame.curve import MARGIN
 from analysis.core.blame.evidence import SLOT
 from analysis.core.blame.state import Fault, Ruling
+from analysis.core.blame.stints import ONE_ROLLOUT
 from analysis.core.blame.window import BACK, Window
 
 
@@ -35,7 +36,19 @@ def judge_day(
     drifts.scan(window, faults)
     silences.scan(window, faults)
     _count(window, faults)
-    return faults, rulings
+    return faults, _one_per_rollout(rulings)
+
+
+def _one_per_rollout(rulings: list[Ruling]) -> list[Ruling]:
+    """A deploy record gives its release to a few calls of the old prompt version too, which makes a second stint."""
+
+    def weight(ruling: Ruling) -> tuple[bool, int, Variant]:
+        return ruling.verdict == "fail", ruling.calls, ruling.variant
+
+    def is_outweighed(ruling: Ruling, other: Ruling) -> bool:
+        return other.name == ruling.name and abs(other.at - ruling.at) <= ONE_ROLLOUT and weight(other) > weight(ruling)
+
+    return [ruling for ruling in rulings if not any(is_outweighed(ruling, other) for other in rulings)]
 
 
 def _close_regressions(window: Window, faults: list[Fault], ruled_until: int) -> None:

@@ -24,6 +24,7 @@ LEAST_EXTRA = 0.05  # of the input's cost
 NEW_MODEL_SHARE = 0.5  # providers differ, so after a change of model only a collapse counts
 # Even a provider that has looked steady has good and bad hours, of about this share of potential.
 _HOURLY_WOBBLE = 0.015
+_TRUST_HOURS = 6
 _LEAST_VARIANCE = 0.005
 
 
@@ -33,6 +34,8 @@ class Noise(msgspec.Struct):
     variance: float  # of one call's miss
     dispersion: float  # of an hour's misses, per call
     hour_calls: float  # in a typical call's hour
+    hours: float  # as if all were typical
+    blank: float  # the share of calls that read nothing
     unread_dispersion: float  # the same for tokens
     read_dispersion: float
 
@@ -75,6 +78,8 @@ def _noise(own: "Comparison", chosen: Mask) -> Noise:
         variance=float(own.missed_squared[chosen].sum() / count),
         dispersion=float((missed**2).sum() / spare),
         hour_calls=float((calls**2).sum() / count),
+        hours=float(count**2 / (calls**2).sum()),
+        blank=float(cells["blank"][chosen].sum() / count),
         unread_dispersion=float((unread**2).sum() / spare),
         read_dispersion=float((read**2).sum() / spare),
     )
@@ -161,12 +166,15 @@ class Comparison:
         calls = self.cells["calls"][chosen]
         count = float(calls.sum())
         due, drop = float(self.due[chosen].sum() / count), float(self.missed[chosen].sum() / count)
-        independent, by_hours, crowding = self._weights(chosen, noise)
+        of_baseline, by_hours, crowding = self._weights(chosen, noise)
         # About zero, not about the mean, so that a handful of misses can never be conclusive.
         variance = max(float(self.missed_squared[chosen].sum() / count), noise.variance, _LEAST_VARIANCE)
         # A provider whose hours differ may stay bad for hours on end, which no amount of calls averages out.
-        lasting = max(noise.dispersion - 2 * noise.variance, 0) / noise.hour_calls / 3
-        by_chance = variance * independent + _HOURLY_WOBBLE**2 * crowding
+        lasting = max(noise.dispersion - 2 * noise.variance, 0) / noise.hour_calls / 2
+        pooled = noise.variance + (variance - noise.variance) / (1 + 1 / (of_baseline * count)) / 2
+        # A provider that misses at random is taken to do so unevenly, until many hours have shown otherwise.
+        wobble = _HOURLY_WOBBLE**2 + (noise.blank / 2) ** 2 * _TRUST_HOURS / (_TRUST_HOURS + noise.hours)
+        by_chance = variance / count + pooled * of_baseline + wobble * (crowding + 1 / noise.hours)
         error = math.sqrt(max(by_chance, noise.dispersion * by_hours) + lasting)
 
         # Picking large calls picks long tails, so sizes are checked on all of them.
@@ -176,7 +184,7 @@ class Comparison:
         return Loss(group, count, drop, error, due, drop > 0 and (explained or diluted), shrunk, paid_for, new_model)
 
     def _weights(self, chosen: Places, noise: Noise) -> tuple[float, float, float]:
-        """A mean's variance over a call's: for independent calls, for calls that vary by hour, for whole hours."""
+        """A mean's variance, as a factor: from the baseline's size, for calls that vary by hour, for whole hours."""
         calls, hours, forecast = self.cells["calls"][chosen], self.hours[chosen], self.forecast
         shares = calls / calls.sum()
         by_sort = np.bincount(forecast.sort[chosen], shares, len(forecast.baseline_calls))
@@ -184,7 +192,7 @@ class Comparison:
         by_hour = np.bincount(hours - hours[0], shares)
         # Beyond the baseline's usual hour, more calls in one hour are not trusted to add anything.
         by_hours = float((by_hour * np.maximum(1 / calls.sum(), by_hour / noise.hour_calls)).sum())
-        return 1 / float(calls.sum()) + of_baseline, by_hours + of_baseline, float((by_hour**2).sum())
+        return of_baseline, by_hours + of_baseline, float((by_hour**2).sum())
 
     def _size_checks(self, group: str, where: Mask) -> tuple[bool, bool, bool]:
         """A real loss moves tokens from read to unread. A shorter prompt only reads less; a longer one only adds."""

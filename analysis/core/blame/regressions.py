@@ -5,15 +5,14 @@ import numpy as np
 from analysis.core.blame import repairs, timing
 from analysis.core.blame.cells import Mask
 from analysis.core.blame.evidence import Situation
-from analysis.core.blame.loss import GROUPS, GUILTY_Z, NEW_MODEL_SHARE, Comparison, Loss
+from analysis.core.blame.loss import GROUPS, GUILTY_Z, LEAST_SHARE, NEW_MODEL_SHARE, Comparison, Loss
 from analysis.core.blame.state import Fault, Ruling
 from analysis.core.blame.stints import Stint
 from analysis.core.blame.window import Window, tally_of
 
 _BEGAN_HERE_ODDS = 1.5
-# A fault's harm swings with traffic, so a deploy that inherits one is blamed only for making it much worse.
-_SECOND_FAULT_SHARE = 0.4
 PASS_CALLS = 40
+_DOUBT_CALLS = 1000  # a deploy that looks worse, short of guilt, is held back until it has this many
 PASS_SHARE = 0.2  # a pass rules out losing this share of expected reads
 
 
@@ -24,7 +23,7 @@ def rule(window: Window, stint: Stint, faults: list[Fault]) -> Ruling:
         name=stint.name,
         variant=stint.variant,
         at=stint.start,
-        until=int(cells["last_at"][stint.where].max()),
+        until=stint.end,
         verdict="too_early",
         reason="first_seen",
         calls=int(cells["calls"][stint.where].sum()),
@@ -53,8 +52,8 @@ def rule(window: Window, stint: Stint, faults: list[Fault]) -> Ruling:
         ruling.lost_share, ruling.lost_share_error = overall.share, overall.share_error
 
     where, loss = _suspect(window, comparison, stint)
-    if loss is None or (inherited and loss.share < _SECOND_FAULT_SHARE):
-        _rule_innocent(ruling, comparison, overall, bool(inherited))
+    if loss is None or (inherited and not _is_second_fault(comparison, loss, where, before)):
+        _rule_innocent(ruling, comparison, stint, overall, bool(inherited))
     elif _is_its_doing(window, comparison, loss, where, older):
         ruling.verdict, ruling.reason, ruling.fault_started_at = "fail", "broke", stint.start
         faults.append(_new_fault(comparison, stint, loss, where, before))
@@ -98,6 +97,14 @@ def _run_begun_by(window: Window, comparison: Comparison, stint: Stint, group: s
     return (window.stint_number >= stint.number) & (window.stint_number <= stint.number + last)
 
 
+def _is_second_fault(comparison: Comparison, loss: Loss, where: Mask, before: Mask) -> bool:
+    """A fault's harm swings with traffic, so a deploy that inherits one is blamed only for making it much worse."""
+    calls, load = comparison.cells["calls"], timing.load_of(comparison)
+    thinner_by = np.average(load[before], weights=calls[before]) - np.average(load[where], weights=calls[where])
+    is_comparable = calls[before].sum() >= 5 * PASS_CALLS and thinner_by < 0.15
+    return loss.share >= (0.4 if is_comparable else 0.85)
+
+
 def _is_its_doing(window: Window, comparison: Comparison, loss: Loss, where: Mask, older: Mask) -> bool:
     return not (
         timing.began_later(comparison, loss.group, where)
@@ -125,7 +132,7 @@ def _new_fault(comparison: Comparison, stint: Stint, loss: Loss, where: Mask, be
     )
 
 
-def _rule_innocent(ruling: Ruling, comparison: Comparison, loss: Loss | None, inherits: bool) -> None:
+def _rule_innocent(ruling: Ruling, comparison: Comparison, stint: Stint, loss: Loss | None, inherits: bool) -> None:
     baseline = comparison.standard.baseline
     ruling.reason = "few_calls"
     if ruling.calls < PASS_CALLS or ruling.hit_rate_after is None:
@@ -134,8 +141,13 @@ def _rule_innocent(ruling: Ruling, comparison: Comparison, loss: Loss | None, in
         ruling.verdict, ruling.reason = "pass", "inherits"
     elif sum(baseline.calls) >= PASS_CALLS and (ruling.hit_rate_before or 0) < 0.05:
         ruling.verdict, ruling.reason = "pass", "never_cached"
-    elif loss is not None:
+    elif loss is not None and (ruling.calls >= _DOUBT_CALLS or not _looks_worse(comparison, stint)):
         # A change of size excuses a loss only once there are calls enough to trust the sizes.
         share = loss.share if loss.calls >= 5 * PASS_CALLS else loss.remaining_share
         if share + 2 * loss.share_error < (NEW_MODEL_SHARE if loss.new_model else PASS_SHARE):
             ruling.verdict, ruling.reason = "pass", "healthy"
+
+
+def _looks_worse(comparison: Comparison, stint: Stint) -> bool:
+    losses = (comparison.loss(group, stint.where) for group in GROUPS)
+    return any(loss and loss.z >= 1.5 and loss.share >= LEAST_SHARE for loss in losses)

@@ -10,13 +10,14 @@ from ingest.records import MINUTE
 # A variant is gone once it has passed up this many calls that its share would have brought it.
 ABSENT_CALLS = 10
 # A release and a prompt version that appear this close together came in one deploy.
-_ONE_ROLLOUT = 10 * MINUTE
+ONE_ROLLOUT = 10 * MINUTE
 
 
 @dataclass
 class Stint:
     variant: Variant
     start: int
+    end: int
     where: Mask
     number: int = 0  # its place among the stints
     name: str = ""  # the release, or the prompt version where no release changed with it
@@ -41,13 +42,17 @@ def find_stints(cells: Cells, variants: list[Variant]) -> list[Stint]:
         for gap in np.flatnonzero(passed_up >= ABSENT_CALLS):
             earlier = own & (cells["slot"] < slots[present[gap + 1]])
             if passed_up[gap] * share_of_traffic(cells, earlier) >= ABSENT_CALLS and _takes_over(cells, own & ~earlier):
-                stints.append(Stint(variants[number], int(cells["first_at"][earlier].min()), earlier))
+                stints.append(_stint(cells, variants[number], earlier))
                 own = own & ~earlier
-        stints.append(Stint(variants[number], int(cells["first_at"][own].min()), own))
+        stints.append(_stint(cells, variants[number], own))
     stints.sort(key=lambda stint: (stint.start, stint.variant))
     for index, stint in enumerate(stints):
         stint.number, stint.name = index, _name(stint, stints[:index])
     return stints
+
+
+def _stint(cells: Cells, variant: Variant, where: Mask) -> Stint:
+    return Stint(variant, int(cells["first_at"][where].min()), int(cells["last_at"][where].max()), where)
 
 
 def _takes_over(cells: Cells, where: Mask) -> bool:
@@ -59,6 +64,6 @@ def _takes_over(cells: Cells, where: Mask) -> bool:
 
 def _name(stint: Stint, earlier: list[Stint]) -> str:
     release, version = stint.variant
-    settled = [other for other in earlier if other.start < stint.start - _ONE_ROLLOUT] or earlier
+    settled = [other for other in earlier if other.start < stint.start - ONE_ROLLOUT] or earlier
     release_stayed = bool(settled) and settled[-1].variant[0] == release
     return (version or release) if release_stayed else (release or version)

@@ -116,10 +116,15 @@ def follows_traffic(comparison: Comparison, loss: Loss, where: Mask, earlier: Ma
     return _drop_from_load(comparison, loss.group, where, earlier & (hours < hours[where][0])) > loss.drop / 2
 
 
+def load_of(comparison: Comparison) -> Values:
+    """For each cell, the logarithm of the calls in its hour."""
+    hours = comparison.hours - comparison.hours[0]
+    return np.log(np.bincount(hours, comparison.cells["calls"])[hours])
+
+
 def _drop_from_load(comparison: Comparison, group: str, where: Mask, earlier: Mask) -> float:
     """The drop to expect at these cells' load, if earlier hours clearly missed more the quieter they were."""
-    cells, hours = comparison.cells, comparison.hours - comparison.hours[0]
-    load = np.log(np.bincount(hours, cells["calls"])[hours])
+    cells, load = comparison.cells, load_of(comparison)
     earlier, where = earlier & comparison.members(group), where & comparison.members(group)
     calls = cells["calls"][earlier]
     if not len(calls):

@@ -28,7 +28,6 @@ class Window:
         self.stint_number = np.zeros(len(self.cells), int)
         for stint in self.stints:
             self.stint_number[stint.where] = stint.number
-        self._variant_numbers = {variant: number for number, variant in enumerate(variants)}
 
     def nothing(self) -> Mask:
         return np.zeros(len(self.cells), bool)
@@ -42,7 +41,10 @@ class Window:
             return (cells["last_at"] >= fault.started_at) & (cells["first_at"] <= (fault.ended_at or 2**62))
         where = self.nothing()
         for variant, since in fault.carriers:
-            where |= (cells["variant"] == self._variant_numbers.get(variant, -1)) & (cells["last_at"] >= since)
+            # That one run of the variant. A later return of it is a deploy of its own.
+            runs = (stint for stint in self.stints if stint.variant == variant and stint.end >= since)
+            if stint := next(runs, None):
+                where |= stint.where
         return where if fault.ended_at is None else where & (cells["first_at"] <= fault.last_at)
 
     def touched_by_any(self, faults: list[Fault]) -> Mask:
