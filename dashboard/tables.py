@@ -14,6 +14,7 @@ from ingest.models import Project
 from ingest.spans import Span
 
 _ATTEMPTS = 5
+_EVERY = slice(None)
 _Read = TypeVar("_Read")
 
 
@@ -42,11 +43,11 @@ def cut(project: Project, table: Table, span: Span) -> pl.DataFrame | None:
     return despite_jobs(partial(_cut, project, table, span))
 
 
-def rows(project: Project, sheet: str, span: Span, keep: pl.Expr, blocks: int | None = None) -> pl.DataFrame | None:
-    """Single calls or tasks, filtered a block at a time. With `blocks`, from only the first so many."""
+def rows(project: Project, sheet: str, span: Span, keep: pl.Expr, blocks: slice = _EVERY) -> pl.DataFrame | None:
+    """Single calls or tasks, filtered a block at a time. `blocks` picks among those that overlap the span."""
 
     def read() -> pl.DataFrame | None:
-        entries = sheets.listing(project, sheet, span)[:blocks]
+        entries = sheets.listing(project, sheet, span)[blocks]
         found = [sheets.load([entry])[0].filter(during(span), keep) for entry in entries]
         return pl.concat(found) if found else None
 

@@ -43,7 +43,10 @@ def layout(period: Period, scale: Row) -> dict[str, Any]:
             "anchor": "y2",
             "nticks": 9,
             "tickangle": 0,
-            "tickformatstops": [{"dtickrange": [86_400_000, "M1"], "value": "%-d %b"}],
+            "tickformatstops": [
+                {"dtickrange": [60_000, 86_399_999], "value": "%H:%M\n%-d %b"},
+                {"dtickrange": [86_400_000, "M1"], "value": "%-d %b"},
+            ],
         },
         "yaxis": axis | grid | dict(scale),
         "yaxis2": axis | {"domain": [0, 0.07], "range": [-1, 1], "visible": False},

@@ -10,7 +10,7 @@ from ingest.records import HOUR, to_micros
 from ingest.spans import Span
 
 SHOWN = 4
-_BLOCKS = 4
+_BLOCKS_BEFORE, _BLOCKS_AFTER = slice(-2, None), slice(3)
 _ENOUGH = 8  # struck calls that make a conversation as plain as it gets
 
 _verdict, _situation = pl.col("verdict").cast(pl.String), pl.col("situation")
@@ -26,12 +26,17 @@ _SIGNS = {
 
 
 def sample(finding: Finding) -> pl.DataFrame | None:
-    """The prompt's calls in a few blocks from just before the fault. `struck` marks those that show it."""
+    """The prompt's calls in a few blocks around the start of the fault. `struck` marks those that show it."""
     start = to_micros(finding.started_at)
-    span = Span(start - HOUR, to_micros(finding.last_seen_at) + 1)
-    calls = tables.rows(finding.project, "calls", span, _labelled(finding, LINE), blocks=_BLOCKS)
-    if calls is None or calls.is_empty():
+    sides = [
+        (Span(start - HOUR, start), _BLOCKS_BEFORE),
+        (Span(start, to_micros(finding.last_seen_at) + 1), _BLOCKS_AFTER),
+    ]
+    read = (tables.rows(finding.project, "calls", span, _labelled(finding, LINE), blocks) for span, blocks in sides)
+    parts = [part for part in read if part is not None and part.height]
+    if not parts:
         return None
+    calls = pl.concat(parts)
     struck = _SIGNS.get(finding.cause, _MISSED) & (pl.col("at") >= start) & (pl.col("kind") == "normal")
     return calls.with_columns(
         struck=struck & _labelled(finding, VARIANT) if finding.deploy else struck,
