@@ -1,7 +1,7 @@
-from django.urls import path
+from django.urls import include, path
 
 from dashboard.api import views as api
-from dashboard.views import accounts, connect, home, overview
+from dashboard.views import accounts, compare, connect, deploys, home, overview
 
 urlpatterns = [
     path("", home.home, name="home"),
@@ -11,8 +11,13 @@ urlpatterns = [
     path("demo/<str:token>", accounts.demo, name="demo"),
     path("p/<slug:slug>/", overview.overview, name="overview"),
     path("p/<slug:slug>/connect", connect.connect, name="connect"),
+    path("p/<slug:slug>/deploys", deploys.deploys, name="deploys"),
+    path("p/<slug:slug>/deploy", deploys.deploy, name="deploy"),
+    path("p/<slug:slug>/compare", compare.compare, name="compare"),
     path("p/<slug:slug>/pulse", overview.pulse, name="pulse"),
     path("api/v1/summary", api.Summary.as_view(), name="api-summary"),
     path("api/v1/series", api.Series.as_view(), name="api-series"),
     path("api/v1/findings", api.Findings.as_view(), name="api-findings"),
+    path("api/v1/deploys/<path:name>/verdict", api.Verdict.as_view(), name="api-verdict"),
+    path("", include("dashboard.finding_urls")),
 ]

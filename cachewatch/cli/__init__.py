@@ -5,6 +5,7 @@ import signal
 import click
 
 from cachewatch.cli.analyze import analyze
+from cachewatch.cli.check import check
 from cachewatch.cli.demo import demo
 from cachewatch.cli.import_ import import_
 from cachewatch.cli.key import key
@@ -13,7 +14,8 @@ from cachewatch.cli.serve import serve
 
 
 @click.group(
-    commands=[serve, demo, key, import_, analyze, rebuild], context_settings={"help_option_names": ["-h", "--help"]}
+    commands=[serve, demo, key, import_, analyze, check, rebuild],
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="cachewatch")
 def main() -> None:

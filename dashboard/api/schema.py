@@ -5,6 +5,7 @@ from typing import Any
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers as s
 
+from analysis.core.blame.evidence import LINE
 from analysis.models import Finding as StoredFinding
 from dashboard.metrics import METRICS
 from dashboard.periods import STEPS
@@ -108,3 +109,50 @@ def describe(summary: str, answer: type[s.Serializer], *parameters: OpenApiParam
         parameters=[*_SELECTION, *parameters],
         responses={200: answer, 400: ParameterError},
     )
+
+
+_VERDICTS = ["pass", "fail", "too_early"]
+
+
+class PromptVerdict(s.Serializer):
+    environment = s.CharField(allow_null=True)
+    service = s.CharField(allow_null=True)
+    prompt = s.CharField(allow_null=True)
+    verdict = s.ChoiceField(_VERDICTS)
+    reason = s.CharField()
+    explanation = s.CharField()
+    holds_back = s.BooleanField(help_text="Undecided, and busy enough that the deploy cannot pass without it.")
+    traffic_share = _number("Its share of input tokens in the day before and the day after the deploy.")
+    calls = s.IntegerField(help_text="Calls on this deploy that were judged.")
+    hit_rate_before = _number()
+    hit_rate_after = _number()
+    finding = s.CharField(allow_null=True, help_text="The id of the finding that it caused or inherits.")
+
+
+class DeployVerdict(s.Serializer):
+    verdict = s.ChoiceField(_VERDICTS)
+    explanation = s.CharField()
+    name = s.CharField()
+    environment = s.CharField(allow_null=True)
+    service = s.CharField(allow_null=True)
+    prompt = s.CharField(allow_null=True, help_text="Set for an edit of one prompt.")
+    deployed_at = s.DateTimeField(allow_null=True)
+    pending = s.BooleanField(help_text="True if records accepted before this request are not in the answer.")
+    prompts = PromptVerdict(many=True)
+    url = s.URLField(help_text="The deploy's page.")
+
+
+class VerdictError(ParameterError):
+    choices = s.ListField(child=s.CharField(), required=False, help_text="Where the name is ambiguous.")
+
+
+describe_verdict = extend_schema(
+    summary="Whether a deploy broke caching",
+    description="Needs a read key. The latest deploy of the name answers. A name with no calls yet is too_early.",
+    tags=["read"],
+    parameters=[
+        OpenApiParameter("name", str, OpenApiParameter.PATH, description="A release or a prompt version."),
+        *(OpenApiParameter(label, str, description="Needed where the name is ambiguous.") for label in LINE),
+    ],
+    responses={200: DeployVerdict, 400: VerdictError},
+)

@@ -1,9 +1,13 @@
+from django.conf import settings
 from django.utils import timezone
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from analysis.core.blame.evidence import LINE
+from dashboard import gate
 from dashboard.api import schema
+from dashboard.deploy_log import Ambiguous
 from dashboard.periods import STEPS
 from dashboard.queries import Query
 from dashboard.selection import RANGE_PARAMETERS, BadParameter, choice, parse_group_by, parse_selection
@@ -16,9 +20,11 @@ class ReadView(APIView):
     authentication_classes = [KeyAuthentication]
     permission_classes = [CanRead]
 
+    parameters: tuple[str, ...] = (*RANGE_PARAMETERS, *LABELS)
+
     def query(self, *own_parameters: str) -> Query:
         """Refuses an unknown parameter, since a misspelt filter would otherwise give the wrong figures."""
-        known = (*RANGE_PARAMETERS, *own_parameters, *LABELS)
+        known = (*own_parameters, *self.parameters)
         for name in self.request.query_params:
             if name not in known:
                 raise BadParameter(name, f"Unknown parameter. This request takes {', '.join(known)}.")
@@ -29,6 +35,8 @@ class ReadView(APIView):
     def handle_exception(self, exc: Exception) -> Response:
         if isinstance(exc, BadParameter):
             return Response({"parameter": exc.parameter, "detail": str(exc)}, status=400)
+        if isinstance(exc, Ambiguous):
+            return Response({"parameter": exc.label, "detail": str(exc), "choices": exc.choices}, status=400)
         return super().handle_exception(exc)
 
 
@@ -57,3 +65,13 @@ class Findings(ReadView):
     def get(self, request: Request) -> Response:
         # group_by changes nothing here, and is let through so that one query string serves all three requests.
         return Response({"findings": self.query("group_by").findings()})
+
+
+class Verdict(ReadView):
+    parameters = tuple(LINE)
+
+    @schema.describe_verdict
+    def get(self, request: Request, name: str) -> Response:
+        query = self.query()
+        answer = gate.answer(query.project, name, query.filters, settings.BASE_URL)
+        return Response(answer, headers={"Cache-Control": "no-store"})

@@ -1,0 +1,24 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils import timezone
+from django.views.decorators.http import require_safe
+
+from dashboard import queries
+from dashboard.access import project_view
+from dashboard.compare.page import build
+from dashboard.selection import BadParameter
+from dashboard.views.connect import guide
+from ingest.models import Project
+
+
+@require_safe
+@project_view
+def compare(request: HttpRequest, project: Project) -> HttpResponse:
+    extent = queries.extent(project)
+    if extent is None:
+        return guide(request, project)
+    try:
+        page = build(project, request.GET, extent, timezone.now())
+    except BadParameter as error:
+        return render(request, "bad_parameter.html", {"error": error}, status=400)
+    return render(request, "compare.html", {"project": project, **page})

@@ -1,0 +1,35 @@
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils import timezone
+from django.views.decorators.http import require_safe
+
+from analysis.core.blame.evidence import LINE
+from dashboard import deploy_log, deploy_pages, live
+from dashboard.access import project_view
+from dashboard.selection import BadParameter
+from ingest.models import Project
+from ingest.spans import ALWAYS
+
+
+@require_safe
+@project_view
+def deploys(request: HttpRequest, project: Project) -> HttpResponse:
+    pulse = live.pulse(project)
+    try:
+        page = deploy_pages.listing(project, request.GET, timezone.now())
+    except BadParameter as error:
+        return render(request, "bad_parameter.html", {"error": error}, status=400)
+    return render(request, "deploys/list.html", {"project": project, "pulse": pulse, **page})
+
+
+@require_safe
+@project_view
+def deploy(request: HttpRequest, project: Project) -> HttpResponse:
+    pulse = live.pulse(project)
+    name, at = request.GET.get("name", ""), request.GET.get("at", str(ALWAYS.end))
+    place = {label: value for label in LINE if (value := request.GET.get(label))}
+    readable = "\0" not in name and at.isdecimal() and len(at) < 20
+    if not (readable and (rollout := deploy_log.nearest(project, name, int(at), place))):
+        raise Http404
+    page = deploy_pages.detail(project, rollout)
+    return render(request, "deploys/one.html", {"project": project, "pulse": pulse, **page})
