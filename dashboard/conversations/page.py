@@ -49,7 +49,7 @@ def build(project: Project, name: str, at: int) -> dict[str, Any] | None:
     stretch = search.around(project, name, at)
     if stretch is None:
         return None
-    calls, rows = stretch.calls, turns.describe(stretch.calls)
+    calls, rows = stretch.calls, turns.describe(stretch.calls, project.time_zone)
     counted = calls.filter(pl.col("verdict") != "unreported")
     size = counted["input"].sum()
     priced = [row for row in rows if row["cost_usd"] is not None]

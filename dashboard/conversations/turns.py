@@ -9,6 +9,7 @@ import polars as pl
 from analysis.core.blame.evidence import LAYERS, Situation
 from analysis.core.history import close_to, read, written
 from analysis.core.pricing import PICO
+from analysis.core.rollups import floor_time
 from dashboard import formats, wording
 from ingest.records import to_datetime
 
@@ -25,13 +26,14 @@ _SHORTEST_FOLD = 6
 _ENDS = 2  # calls left showing at each end of a fold
 
 
-def describe(calls: pl.DataFrame, in_conversation: bool = True) -> list[Turn]:
+def describe(calls: pl.DataFrame, zone: str, in_conversation: bool = True) -> list[Turn]:
     """Bars share one scale. Outside a conversation, a call is not compared with the row above it."""
     calls = calls.with_columns(
         pl.col(_TRACKED).shift().over(_THREAD).name.prefix("last_"),
         written=written,
         behind=IS_BEHIND,
         pause=pl.col("at").diff(),
+        new_day=floor_time(pl.col("at"), "day", zone).is_first_distinct(),
         expected=pl.when(pl.col("lost") > 0).then(read + pl.col("lost")).otherwise("expected"),
     )
     longest = max(1, *calls["input"])

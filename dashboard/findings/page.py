@@ -105,10 +105,10 @@ def _examples(project: Project, calls: pl.DataFrame) -> dict[str, Any]:
                 "name": row["conversation"],
                 "url": conversation_url(project, row["conversation"], row["at"]),
                 "started": to_datetime(row["at"]),
-                "turns": turns.describe(own.slice(first, _PREVIEWED)),
+                "turns": turns.describe(own.slice(first, _PREVIEWED), project.time_zone),
             }
         )
     single = examples.single_calls(calls)
     if found or single.is_empty():
         return {"conversations": found}
-    return {"example_calls": turns.describe(single, in_conversation=False)}
+    return {"example_calls": turns.describe(single, project.time_zone, in_conversation=False)}

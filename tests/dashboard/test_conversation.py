@@ -31,6 +31,7 @@ def test_the_turn_that_broke_is_named_with_what_changed(signed_in, project):
         ["Unused for 15 min; the cache lasts 5 min."],
     ]
     assert 'href="#call-4"' in page.text
+    assert page.text.count("Tue 3 Nov 2026") == 1
 
 
 def test_a_cached_part_that_stops_growing_is_flagged_though_its_calls_hit(signed_in, project):

@@ -1,4 +1,6 @@
+import re
 from datetime import UTC, datetime, timedelta
+from html import unescape
 
 import pytest
 from django.test import Client
@@ -46,6 +48,8 @@ def test_a_fixed_fault_shows_its_edges_evidence_and_examples(signed_in, broken):
     assert [note["text"] for note in chart["layout"]["annotations"]] == ["Fixed by v4", "v3 went out"]
     assert max(chart["data"][1]["y"]) > 1000
     assert "Before and after" in page.text
+    (deploy_url,) = re.findall(r'href="(/p/shop/deploy\?[^"]+)"', page.text)
+    assert broken in signed_in.get(unescape(deploy_url)).text
     assert "<code>cache_control</code>" in page.text
     assert len(page.context["conversations"]) == 4
     for example in page.context["conversations"]:
