@@ -18,7 +18,7 @@ _CAUSES = {
     "counters_missing": "Calls stopped carrying cache counters: hit rate is unknown, and cost an upper bound.",
     "unknown": "Calls that should have found a warm cache missed it. The counters do not show why.",
 }
-_LAYERS = {
+LAYER_NAMES = {
     "tools": "the tool list",
     "system": "the system prompt",
     "settings": "a request setting",
@@ -37,7 +37,7 @@ def describe(fault: Fault) -> dict[str, Any]:
     cause, layer = cause_of(fault), layer_of(fault)
     is_priced = after["priced"] > 0 and fault.kind != "silence"
     extra = max(after["extra_usd"], 0.0) if is_priced else None
-    explanation = _CAUSES[cause] + (f" What changes is {_LAYERS[layer]}." if layer else "")
+    explanation = _CAUSES[cause] + (f" What changes is {LAYER_NAMES[layer]}." if layer else "")
     if fault.kind == "drift":
         explanation += " No deploy lines up with it."
     return {
@@ -96,7 +96,7 @@ def _points(fault: Fault) -> list[str]:
             points.append(f"{subject} {outcome} ({after[f'{group}_calls']:,.0f} calls).")
     if layer := layer_of(fault):
         points.append(
-            f"{_LAYERS[layer].capitalize()} changed on {after.ratio(layer):.0%} of calls, "
+            f"{LAYER_NAMES[layer].capitalize()} changed on {after.ratio(layer):.0%} of calls, "
             f"against {before.ratio(layer) or 0:.0%} before."
         )
     if later := len(fault.carriers[1:]):
