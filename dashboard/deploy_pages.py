@@ -65,7 +65,7 @@ def detail(project: Project, rollout: Rollout) -> dict[str, Any]:
     rows = []
     for prompt in deploy["judgement"].prompts:
         place = dict(zip(LINE, prompt.line, strict=True))
-        figures = _figures(around, rollout, [prompt.ruling], place) if prompt.ruling else {}
+        figures = _figures(around, rollout, deploy["previous"], [prompt.ruling], place) if prompt.ruling else {}
         elsewhere = [place[label] for label in ("environment", "service") if label not in rollout.place]
         rows.append({"prompt": prompt, "where": " · ".join(filter(None, elsewhere)), **figures})
     return {"deploy": deploy, "rows": rows}
@@ -80,23 +80,26 @@ def _extent(project: Project, now: datetime) -> tuple[datetime, datetime]:
 
 def _summary(around: Surroundings, rollout: Rollout) -> dict[str, Any]:
     judgement = around.judge(rollout)
+    previous = around.previous(rollout) if rollout.rulings else None
     return {
         "rollout": rollout,
         "at": to_datetime(rollout.at),
         "url": page_url(around.project, rollout),
         "judgement": judgement,
         "finding": next((each.finding for each in judgement.prompts if each.finding), None),
-        **_figures(around, rollout, rollout.rulings, rollout.place),
+        **_figures(around, rollout, previous, rollout.rulings, rollout.place),
     }
 
 
-def _figures(around: Surroundings, rollout: Rollout, rulings: Sequence[Any], place: dict[str, str]) -> dict[str, Any]:
+def _figures(
+    around: Surroundings, rollout: Rollout, previous: str | None, rulings: Sequence[Any], place: dict[str, str]
+) -> dict[str, Any]:
     warm_ups = [ruling.warm_up_usd for ruling in rulings if ruling.warm_up_usd is not None]
-    previous = around.previous(rollout) if rulings else None
+    task_cost = around.task_cost(rollout, previous, place) if rulings else Shift()
     pair = urlencode({"by": rollout.label, "a": previous, "b": rollout.name, **place})
     return {
         "hit_rate": _shown("hit_rate", _hit_rate(rulings)),
-        "task_cost": _shown("cost_per_completed_task_usd", around.task_cost(rollout, place) if rulings else Shift()),
+        "task_cost": _shown("cost_per_completed_task_usd", task_cost),
         "warm_up_usd": sum(warm_ups) if warm_ups else None,
         "previous": previous,
         "compare_url": previous and f"{reverse('compare', args=[around.project.slug])}?{pair}",

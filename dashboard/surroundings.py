@@ -64,12 +64,12 @@ class Surroundings:
         ranked = names.sort(pl.col("first") <= rollout.at - HOUR, "at", "calls", rollout.label)
         return ranked[rollout.label][-1] if len(ranked) else None
 
-    def task_cost(self, rollout: Rollout, place: dict[str, str]) -> Shift:
+    def task_cost(self, rollout: Rollout, previous: str | None, place: dict[str, str]) -> Shift:
         """Cost per completed task on the deploy, and on the one before it at the same mix of prompts."""
         if self._tasks is None:
             return Shift()
         hours, members = self._tasks
-        name, previous = pl.col(rollout.label), self.previous(rollout)
+        name = pl.col(rollout.label)
         # A task that ran across a deploy belongs to neither side.
         sides = (
             members.filter(_in(place))

@@ -38,12 +38,13 @@ def scripted(installation):
 def test_the_documented_canary_step_gates_a_release(installation, server):
     good = "web/1.2 größe 100%"
     key, read = server.key(), server.key("read")
-    server.post(run("v1", 0) + run(good, 2400) + run("bad", 4800, broken=True), key)
+    healthy = run("v1", 0, 60) + run("v1", 1200, 60) + run(good, 2400)
+    server.post(healthy + run("bad", 4800, broken=True), key)
     step = re.search(r"```sh\n(.*?)```", (Path(__file__).parents[2] / "docs/deploy-gate.md").read_text(), re.S)[1]
     env = installation.env | {"CACHEWATCH_URL": server.url, "no_proxy": "*"}
     env["PATH"] = f"{Path(sys.executable).parent}:{env['PATH']}"
 
-    def gate(release, key=read, wait="60"):
+    def gate(release, key=read, wait="20"):
         own = {"RELEASE": release, "CACHEWATCH_KEY": key, "WAIT_SECONDS": wait}
         return subprocess.run(["sh", "-ec", step], env=env | own, capture_output=True, text=True, timeout=90)
 

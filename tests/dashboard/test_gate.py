@@ -49,7 +49,7 @@ def test_only_a_busy_prompt_that_has_not_met_the_release_holds_it_back(project, 
 def test_a_rollback_answers_for_its_name_and_a_repeated_record_does_not(project, ask):
     feed(project, [*run("v1", 0), record("v2", 2400), *run("v2", 2400), record("v2", 4790)])
     assert ask("v2")["verdict"] == "pass"
-    feed(project, [record("v3", 4800), *run("v3", 4800, broken=True), record("v2", 7200)])
+    feed(project, [record("v3", 4800), *run("v3", 4800), record("v2", 7200)])
     assert ask("v2")["verdict"] == ask("v2", prompt="p")["verdict"] == "too_early"
     feed(project, run("v2", 7200))
     assert ask("v2")["verdict"] == "pass"
