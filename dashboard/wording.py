@@ -26,13 +26,6 @@ CAUSES = {
     "cold_fan_out": "Parallel calls start cold",
     "counters_missing": "Cache counters are missing",
 }
-
-LAYERS = {
-    "tools": "the tool list",
-    "system": "the system prompt",
-    "settings": "a request setting",
-    "messages": "the message history",
-}
 _QUIET_AFTER = timedelta(days=2)
 
 Finding = Mapping[str, Any]

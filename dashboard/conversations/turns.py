@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 
 from analysis.core.blame.evidence import LAYERS, Situation
+from analysis.core.blame.explain import LAYER_NAMES
 from analysis.core.history import close_to, read, written
 from analysis.core.pricing import PICO
 from analysis.core.rollups import floor_time
@@ -93,7 +94,7 @@ def _notes(call: Turn) -> Iterator[str]:
         yield f"{call['kind'].capitalize()} call."
     for layer in LAYERS:
         if call[f"{layer}_changed"]:
-            yield f"{wording.LAYERS[layer].capitalize()} changed."
+            yield f"{LAYER_NAMES[layer].capitalize()} changed."
     if call["verdict"] == "expired":
         yield f"Unused for {formats.pause(call['gap'])}; the cache lasts {formats.pause(call['lifetime'])}."
     if call["behind"]:

@@ -9,6 +9,7 @@ import polars as pl
 from django.urls import reverse
 
 from analysis.core.blame.evidence import LINE
+from analysis.core.blame.explain import LAYER_NAMES
 from analysis.models import Finding
 from dashboard import formats, wording
 from dashboard.charts.reads import reads_chart
@@ -50,7 +51,7 @@ def build(finding: Finding, now: datetime) -> dict[str, Any]:
         "sides": _sides(finding),
         "points": finding.evidence.get("points", []),
         "chart": reads_chart(finding, project.zone),
-        "layer": wording.LAYERS.get(finding.layer),
+        "layer": LAYER_NAMES.get(finding.layer),
         "wants_fingerprints": finding.cause in ("prefix_changes", "history_rewritten", "unknown"),
         "steps": [step.split("`") for step in steps],
         "model": model,
