@@ -109,3 +109,18 @@ class SeenId(models.Model):
     class Meta:
         # Its migration lays it out for each database.
         managed = False
+
+
+class Refusal(models.Model):
+    """How many records one source had refused for one reason."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="refusals", db_index=False)
+    source = models.CharField(max_length=40)
+    field = models.CharField(max_length=200)
+    reason = models.CharField(max_length=200)
+    count = models.BigIntegerField()
+    first = models.BigIntegerField()
+    last = models.BigIntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "source", "field", "reason"], name="one_refusal")]
