@@ -6,8 +6,8 @@ from collections.abc import Callable
 import msgspec
 import polars as pl
 
-from analysis import chores, sheets, tasking
-from analysis.core import catalog, families, releases
+from analysis import chores, price_rules, price_updates, sheets, tasking
+from analysis.core import releases
 from analysis.core.blame.evidence import SLOT
 from analysis.core.digest import Terms, digest
 from ingest import blocks, database
@@ -66,6 +66,6 @@ def _terms(project: Project, span: Span) -> Terms:
     project.refresh_from_db(fields=["time_zone"])
     rows = project.deploys.filter(at__lt=span.end).values_list(*releases.DEPLOY_SCHEMA)
     deploys = pl.DataFrame(list(rows), schema=releases.DEPLOY_SCHEMA, orient="row")
-    return Terms(
-        project.time_zone, releases.in_force_from(deploys, span.start), catalog.list_prices, families.rules_for
-    )
+    price_updates.use_current()
+    book = price_rules.book_of(project)
+    return Terms(project.time_zone, releases.in_force_from(deploys, span.start), book.quote, book.rules)

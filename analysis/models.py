@@ -1,3 +1,4 @@
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
 from ingest.models import Project
@@ -112,3 +113,52 @@ class Finding(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "key"], name="one_finding_per_key")]
+
+
+def _rate() -> models.DecimalField:
+    """Dollars per million tokens."""
+    return models.DecimalField(
+        max_digits=11, decimal_places=6, null=True, blank=True, validators=[MinValueValidator(0)]
+    )
+
+
+class PriceRule(models.Model):
+    """A project's own word on what a model costs or how it caches."""
+
+    class Kind(models.TextChoices):
+        RATES = "rates"
+        DISCOUNT = "discount"
+        ALIAS = "alias"
+        CACHE = "cache"
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="price_rules")
+    kind = models.CharField(max_length=10, choices=Kind)
+    model = models.CharField(max_length=200)
+    provider = models.CharField(max_length=200, blank=True)
+    since = models.DateField(null=True, blank=True)
+    uncached = _rate()
+    cache_read = _rate()
+    cache_write = _rate()
+    cache_write_long = _rate()
+    output = _rate()
+    discount = models.DecimalField(
+        max_digits=5,
+        decimal_places=2,
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(-100), MaxValueValidator(100)],
+    )
+    alias_model = models.CharField(max_length=200, blank=True)
+    alias_provider = models.CharField(max_length=200, blank=True)
+    lifetime = models.PositiveIntegerField(
+        null=True, blank=True, validators=[MinValueValidator(1), MaxValueValidator(259_200)]
+    )
+    minimum = models.PositiveIntegerField(null=True, blank=True, validators=[MaxValueValidator(1_000_000)])
+
+
+class PriceTable(models.Model):
+    """List prices that were fetched in place of the bundled ones."""
+
+    fetched_at = models.DateTimeField()
+    checksum = models.BigIntegerField()
+    document = models.BinaryField()  # JSON, deflated

@@ -2,7 +2,8 @@
 
 import threading
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from typing import NamedTuple
+from contextlib import suppress
+from typing import NamedTuple, TypeVar
 
 import polars as pl
 import xxhash
@@ -15,8 +16,11 @@ from ingest.spans import ALWAYS, Span, period_of
 
 CACHE_BYTES = 256 * 2**20
 _FETCH = 64  # sheets in one query
+_ATTEMPTS = 5
 _cache: LRUCache[Hashable, pl.DataFrame] = LRUCache(CACHE_BYTES, getsizeof=lambda frame: frame.estimated_size() + 4096)
 _cache_lock = threading.Lock()
+
+Found = TypeVar("Found")
 
 
 class Entry(NamedTuple):
@@ -71,6 +75,14 @@ def read(project: Project, name: str, span: Span) -> pl.DataFrame | None:
     """The sheets that overlap a span, as one frame."""
     loaded = load(listing(project, name, span))
     return pl.concat(loaded) if loaded else None
+
+
+def despite_jobs(read: Callable[[], Found]) -> Found:
+    """Read again if a job replaces a sheet meanwhile."""
+    for _ in range(_ATTEMPTS):
+        with suppress(Replaced):
+            return read()
+    return read()
 
 
 def derived(key: Hashable, make: Callable[[], pl.DataFrame]) -> pl.DataFrame:

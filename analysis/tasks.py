@@ -1,6 +1,6 @@
 from celery import shared_task
 
-from analysis import pipeline
+from analysis import pipeline, price_updates
 from ingest.models import Project
 
 
@@ -15,3 +15,8 @@ def sweep() -> None:
 def analyse(project_id: int) -> None:
     if project := Project.objects.filter(pk=project_id).first():
         pipeline.catch_up(project, wait=False)
+
+
+@shared_task
+def update_prices() -> None:
+    price_updates.update_if_due()

@@ -23,6 +23,12 @@ app.conf.update(
     # Otherwise Celery reconnects to the database around every task.
     CELERY_DB_REUSE_MAX=1000,
 )
+if settings.PRICES_URL:
+    app.conf.beat_schedule["prices"] = {
+        "task": "analysis.tasks.update_prices",
+        "schedule": 300,
+        "options": {"expires": 300},
+    }
 if settings.BROKER_URL.startswith("memory:"):
     # This transport is polled, and with a prefetch limit it waits seconds between tasks.
     app.conf.update(broker_transport_options={"polling_interval": 0.2}, worker_prefetch_multiplier=0)

@@ -13,6 +13,7 @@ import platformdirs
 from django.core.exceptions import ImproperlyConfigured
 
 SHORTEST_SECRET = 32
+PUBLISHED_PRICES = "https://genai-prices.pydantic.dev/v1/prices"
 
 
 class BadSetting(ImproperlyConfigured):
@@ -84,6 +85,14 @@ def base_url() -> SplitResult | None:
     if url and (not url.hostname or url.path.strip("/") or url.query or url.fragment or url.username):
         raise BadSetting("BASE_URL", "must be a scheme and a host with no path, as in https://cachewatch.example.com.")
     return url
+
+
+def prices_url() -> str:
+    choice = text("PRICE_UPDATES")
+    if choice.lower() in ("", "off", "on"):
+        return PUBLISHED_PRICES if choice.lower() == "on" else ""
+    _url("PRICE_UPDATES", ("http", "https"), "on, off, or the https:// address of a copy of the table")
+    return choice
 
 
 def allowed_hosts() -> list[str]:

@@ -11,6 +11,7 @@ DEBUG = False
 DATABASES = {"default": environment.database(DATA_DIR)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 BROKER_URL = environment.broker_url()
+PRICES_URL = environment.prices_url()
 
 # Without CACHEWATCH_BASE_URL, `serve` puts its own address here.
 BASE_URL = "http://127.0.0.1:8000"

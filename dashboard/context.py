@@ -6,7 +6,13 @@ from django.urls import reverse
 from dashboard.access import visible_projects
 
 # A project's pages in the order of the navigation: title and URL name.
-PAGES = (("Overview", "overview"), ("Deploys", "deploys"), ("Compare", "compare"), ("Connect", "connect"))
+PAGES = (
+    ("Overview", "overview"),
+    ("Deploys", "deploys"),
+    ("Compare", "compare"),
+    ("Prices", "prices"),
+    ("Connect", "connect"),
+)
 # Pages that are not in the navigation, and the entry that they come under.
 _SECTIONS: dict[str | None, str] = {"deploy": "deploys"}
 

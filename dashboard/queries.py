@@ -38,7 +38,7 @@ def extent(project: Project) -> tuple[datetime, datetime] | None:
         entries = [entry for entry in sheets.listing(project, "calls", ALWAYS) if entry.rows]
         return pl.concat(sheets.load([entries[0], entries[-1]])) if entries else None
 
-    calls = tables.despite_jobs(outer_calls)
+    calls = sheets.despite_jobs(outer_calls)
     return None if calls is None else (to_datetime(calls["at"][0]), to_datetime(calls["at"][-1]))
 
 
@@ -74,7 +74,7 @@ class Query:
         return replace(self, start=self.start - (self.end - self.start), end=self.start)
 
     def totals(self) -> Figures:
-        return figures.by_key(self._days, self._tasks([], "day"), [])[()]
+        return figures.by_key(self._days, self.tasks([], "day"), [])[()]
 
     def groups(self, labels: Sequence[str]) -> list[Figures]:
         labels = list(dict.fromkeys(labels))
@@ -82,7 +82,7 @@ class Query:
             sums = figures.sums_by(self.table(tables.TENANTS), labels, rollups.BRIEF)
             found = {key: rollups.brief_figures(values) for key, values in sums.items()}
         else:
-            found = figures.by_key(self._days, self._tasks(labels, "day"), labels)
+            found = figures.by_key(self._days, self.tasks(labels, "day"), labels)
         rows = [{"labels": _named(labels, key), **found[key]} for key in sorted(found)]
         return sorted(rows, key=figures.costliest_first)
 
@@ -99,7 +99,7 @@ class Query:
             raise ValueError("A series by minute needs a range of at most 6 hours.")
         keys = ["at", *dict.fromkeys(labels)]
         calls = self._days if interval == "day" else self.table(tables.CALLS[interval])
-        found = figures.by_key(calls, self._tasks(keys, interval), keys)
+        found = figures.by_key(calls, self.tasks(keys, interval), keys)
         zone = self.project.zone
         return [
             {"start": to_datetime(key[0]).astimezone(zone), "labels": _named(keys[1:], key[1:]), **found[key]}
@@ -162,7 +162,7 @@ class Query:
     def _days(self) -> pl.DataFrame | None:
         return self.table(tables.CALLS["day"])
 
-    def _tasks(self, keys: Sequence[str], interval: Grain) -> pl.DataFrame | None:
+    def tasks(self, keys: Sequence[str], interval: Grain) -> pl.DataFrame | None:
         """Task sums, repeated for each group that holds one of the task's calls."""
         tasks = tables.cut(self.project, tables.TASK_MINUTES if interval == "minute" else tables.TASK_HOURS, self.span)
         if tasks is None:

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import TypeVar
 
 import polars as pl
 
@@ -13,9 +12,7 @@ from analysis.core.rollups import Grain
 from ingest.models import Project
 from ingest.spans import Span
 
-_ATTEMPTS = 5
 _EVERY = slice(None)
-_Read = TypeVar("_Read")
 
 
 @dataclass(frozen=True)
@@ -40,7 +37,7 @@ TASK_HOURS = Table("task_hours", "hour", "tasks", task_costs.roll_up)
 
 def cut(project: Project, table: Table, span: Span) -> pl.DataFrame | None:
     """None when no block overlaps the span."""
-    return despite_jobs(partial(_cut, project, table, span))
+    return sheets.despite_jobs(partial(_cut, project, table, span))
 
 
 def rows(project: Project, sheet: str, span: Span, keep: pl.Expr, blocks: slice = _EVERY) -> pl.DataFrame | None:
@@ -51,16 +48,7 @@ def rows(project: Project, sheet: str, span: Span, keep: pl.Expr, blocks: slice 
         found = [sheets.load([entry])[0].filter(during(span), keep) for entry in entries]
         return pl.concat(found) if found else None
 
-    return despite_jobs(read)
-
-
-def despite_jobs(read: Callable[[], _Read]) -> _Read:
-    for _ in range(_ATTEMPTS):
-        try:
-            return read()
-        except sheets.Replaced:
-            continue
-    return read()
+    return sheets.despite_jobs(read)
 
 
 def during(span: Span) -> pl.Expr:

@@ -1,7 +1,7 @@
 from django.urls import include, path
 
 from dashboard.api import views as api
-from dashboard.views import accounts, compare, connect, deploys, home, overview
+from dashboard.views import accounts, compare, connect, deploys, home, overview, prices
 
 urlpatterns = [
     path("", home.home, name="home"),
@@ -14,6 +14,8 @@ urlpatterns = [
     path("p/<slug:slug>/deploys", deploys.deploys, name="deploys"),
     path("p/<slug:slug>/deploy", deploys.deploy, name="deploy"),
     path("p/<slug:slug>/compare", compare.compare, name="compare"),
+    path("p/<slug:slug>/prices", prices.prices, name="prices"),
+    path("p/<slug:slug>/prices/<int:pk>/remove", prices.remove, name="price-rule-remove"),
     path("p/<slug:slug>/pulse", overview.pulse, name="pulse"),
     path("api/v1/summary", api.Summary.as_view(), name="api-summary"),
     path("api/v1/series", api.Series.as_view(), name="api-series"),

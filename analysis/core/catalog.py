@@ -1,14 +1,27 @@
 """List prices. The only module that knows genai-prices."""
 
+import json
 import re
+from datetime import date
 from decimal import Decimal
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from genai_prices import data_snapshot
-from genai_prices.types import ModelInfo, ModelPrice, Provider, TieredPrices
+from genai_prices.types import ModelInfo, ModelPrice, Provider, TieredPrices, _providers_from_raw
+from genai_prices.units import UnitRegistry, _get_registry
 
 from ingest.records import to_datetime
+
+# When the pinned release of genai-prices was published. It does not say so itself.
+BUNDLED_VERSION, BUNDLED_ON = "0.4.2", date(2026, 12, 28)
+
+
+class Table:
+    """One edition of the list prices."""
+
+    def __init__(self, snapshot: data_snapshot.DataSnapshot) -> None:
+        self.snapshot = snapshot
 
 
 class Rates(NamedTuple):
@@ -39,12 +52,44 @@ _TIER_CONTEXTS = {
 }
 # These halve batch prices, though the table lacks that for some of their models and for older dates.
 _HALF_PRICE_BATCH = {"anthropic", "aws", "azure", "google", "groq", "mistral", "openai"}
-_CLAUDE_4_6_OR_LATER = re.compile(r"claude-[a-z]+-(4-[6-9]|[5-9])")
+_CLAUDE_VERSION = re.compile(r"claude-[a-z]+-(\d)(?:-(\d)(?!\d))?")
+_in_use: Table | None = None
+
+
+@cache
+def bundled() -> Table:
+    return Table(data_snapshot.get_snapshot())
+
+
+def parse(document: bytes) -> Table:
+    """An edition as genai-prices publishes it. Raises ValueError for anything else."""
+    match json.loads(document):
+        case {"units": dict() as units, "providers": [_, *_] as providers}:
+            try:
+                registry = UnitRegistry(units)
+            except (AttributeError, KeyError, TypeError):
+                raise ValueError("The table's units are malformed.") from None
+        case [_, *_] as providers:
+            registry = _get_registry()
+        case _:
+            raise ValueError("The document is not a price table.")
+    return Table(data_snapshot.DataSnapshot(_providers_from_raw(providers, registry), True, _registry=registry))
+
+
+def use(table: Table | None) -> None:
+    global _in_use
+    _in_use = table
+
+
+def differ(old: Table, new: Table, provider: str, model: str) -> bool:
+    found = (_find(table, provider, model) for table in (old, new))
+    before, after = (entry and (entry[1].prices, entry[1].price_variants) for entry in found)
+    return before != after
 
 
 def list_prices(provider: str, model: str, tier: str, region: str, at: int) -> Bands:
     """The prices in force at a time; empty for a model that the table lacks."""
-    found = _find(provider, model)
+    found = _find(_in_use or bundled(), provider, model)
     if found is None:
         return {}
     seller, info = found
@@ -55,13 +100,22 @@ def list_prices(provider: str, model: str, tier: str, region: str, at: int) -> B
     factor = Decimal(1)
     if tier == "batch" and price == standard and seller.id in _HALF_PRICE_BATCH:
         factor /= 2
-    if seller.id == "anthropic" and region.lower() == "us" and _CLAUDE_4_6_OR_LATER.match(info.id):
+    if _has_regional_surcharge(seller, info, region.lower()):
         factor *= Decimal("1.1")
     return {above: rates.times(factor) for above, rates in _bands(price, info).items()}
 
 
+def _has_regional_surcharge(seller: Provider, info: ModelInfo, region: str) -> bool:
+    """Recent Claude models cost a tenth more when held to a region. For Bedrock the table goes by the model's prefix."""
+    named = _CLAUDE_VERSION.match(info.id)
+    version = (int(named[1]), int(named[2] or 0)) if named else (0, 0)
+    if seller.id == "google":
+        return region not in ("", "global") and version >= (4, 5)
+    return seller.id == "anthropic" and region == "us" and version >= (4, 6)
+
+
 @lru_cache(maxsize=4096)
-def _find(provider: str, model: str) -> tuple[Provider, ModelInfo] | None:
+def _find(table: Table, provider: str, model: str) -> tuple[Provider, ModelInfo] | None:
     seller = _PROVIDER_IDS.get(provider.lower(), provider.lower())
     bare = model.rpartition("/")[2]
     attempts = [(model, seller or None), (bare, seller or None)]
@@ -69,7 +123,7 @@ def _find(provider: str, model: str) -> tuple[Provider, ModelInfo] | None:
         attempts.append((bare, None))
     for name, provider_id in attempts:
         try:
-            return data_snapshot.get_snapshot().find_provider_model(name, None, provider_id, None)
+            return table.snapshot.find_provider_model(name, None, provider_id, None)
         except LookupError:
             continue
     return None

@@ -13,6 +13,7 @@ class Rules:
     short: int = 5 * MINUTE  # the shortest documented lifetime
     long: int = HOUR  # the dearer lifetime, where there is one
     minimum: int = 0  # tokens; 0 where none is published
+    fixed: int | None = None  # a lifetime that the project has set, which nothing else changes
 
 
 _CLAUDE = Rules(writes=True, minimum=1024)

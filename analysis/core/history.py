@@ -5,19 +5,20 @@ block is judged from its own calls and the earlier blocks' remembered ones.
 """
 
 from collections.abc import Callable
-from dataclasses import astuple
 from typing import Any
 
 import polars as pl
 
 from analysis.core.families import Rules
 from ingest.frames import INPUT
-from ingest.records import SECOND, Counters
+from ingest.records import MINUTE, SECOND, Counters
 
 PREFIX_SAMPLES = 16
 TENANT_SAMPLES = 5
+# Prices and rules change at midnight in some time zone or, for off-peak rates, on a half hour.
+_STEP = 15 * MINUTE
 
-RulesFor = Callable[[str, str], Rules]
+RulesFor = Callable[[str, str, int], Rules]
 
 _MODEL = ["environment", "provider", "model", "prompt"]
 # Labels that pick out earlier calls. A stream is the contract's unit: calls that can share a cache.
@@ -34,7 +35,18 @@ _KEYS = {
 _FACTS = [
     *_MODEL,
     *("at", "cache_scope", "prompt_version", "release", "tenant", "conversation", "kind", "counters", "cache_ttl"),
-    *("input", "cache_read", "cache_write", "cache_write_long", "answered_at", "writes", "short", "long", "minimum"),
+    *(
+        "input",
+        "cache_read",
+        "cache_write",
+        "cache_write_long",
+        "answered_at",
+        "writes",
+        "short",
+        "long",
+        "minimum",
+        "fixed",
+    ),
     *("tools_hash", "system_hash", "settings_hash", "last_message"),
 ]
 # What was worked out for a remembered call from calls that are no longer at hand.
@@ -62,19 +74,21 @@ def close_to(tokens: pl.Expr, expected: pl.Expr) -> pl.Expr:
 
 
 def with_rules(calls: pl.DataFrame, rules_for: RulesFor) -> pl.DataFrame:
-    """Add each call's input size and its model's rules."""
-    models = calls.select("provider", "model").unique()
+    """Add each call's input size, its model's rules, and the `step` of time that they and its prices go by."""
+    calls = calls.with_columns(step=at // _STEP * _STEP)
+    models = calls.select("provider", "model", "step").unique()
     schema: dict[str, Any] = {
         **models.schema,
         "writes": pl.Boolean,
         "short": pl.Int64,
         "long": pl.Int64,
         "minimum": pl.Int64,
+        "fixed": pl.Int64,
     }
-    rules = pl.DataFrame([(*key, *astuple(rules_for(*key))) for key in models.iter_rows()], schema, orient="row")
+    rules = pl.DataFrame([(*key, *vars(rules_for(*key)).values()) for key in models.iter_rows()], schema, orient="row")
     # Some sources do not split writes by lifetime; the lifetime that was asked for then does.
     all_long = ((pl.col("cache_ttl") * SECOND >= pl.col("long")) & (pl.col("cache_write_long") == 0)).fill_null(False)
-    return calls.join(rules, on=["provider", "model"], how="left", maintain_order="left").with_columns(
+    return calls.join(rules, on=models.columns, how="left", maintain_order="left").with_columns(
         input=INPUT,
         cache_write=pl.when(all_long).then(0).otherwise("cache_write"),
         cache_write_long=pl.when(all_long).then("cache_write").otherwise("cache_write_long"),
@@ -183,7 +197,7 @@ def _with_warmth(calls: pl.DataFrame) -> pl.DataFrame:
         calls = calls.with_columns(
             gap.alias(f"{key}_gap"),
             lifetime.alias(f"{key}_asked"),
-            (gap <= pl.coalesce(lifetime, "short")).fill_null(False).alias(f"{key}_warm"),
+            (gap <= pl.coalesce("fixed", lifetime, "short")).fill_null(False).alias(f"{key}_warm"),
         )
         # A call that finds the prefix cold writes it, unless it read most of it after all.
         readable = pl.when(read * 2 > pl.col("left")).then(at).otherwise("answered_at")
@@ -265,4 +279,4 @@ def _with_lifetimes(calls: pl.DataFrame) -> pl.DataFrame:
         _conclude("survived", pl.when(proves_gap & (pl.col("gap") > pl.col("short"))).then("gap"))
     )
     longest = pl.col("survived").fill_null(0).cum_max().over("stream")
-    return calls.with_columns(lifetime=pl.coalesce("asked", pl.max_horizontal("short", longest)))
+    return calls.with_columns(lifetime=pl.coalesce("fixed", "asked", pl.max_horizontal("short", longest)))

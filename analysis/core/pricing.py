@@ -5,16 +5,14 @@ from typing import Any
 
 import polars as pl
 
-from analysis.core.catalog import Bands
-from ingest.records import BUCKETS, MINUTE
+from analysis.core.adjustments import Quote
+from ingest.records import BUCKETS
 
 PICO = 10**12  # money is whole picodollars
-# Prices change at midnight UTC or, for off-peak rates, on a half hour.
-_STEP = 30 * MINUTE
-_KEYS = ["provider", "model", "service_tier", "region", "price_step"]
+_KEYS = ["provider", "model", "service_tier", "region", "step"]
 _RATES = [f"{bucket}_rate" for bucket in BUCKETS]
 
-PriceList = Callable[[str, str, str, str, int], Bands]
+PriceList = Callable[[str, str, str, str, int], Quote]
 
 
 def dollars(picodollars: int | None) -> float | None:
@@ -55,19 +53,25 @@ def _waste() -> pl.Expr:
 
 
 def _with_rates(calls: pl.DataFrame, price_list: PriceList) -> pl.DataFrame:
-    keyed = calls.with_columns(price_step=pl.col("at") // _STEP * _STEP)
-    keys = keyed.select(_KEYS).unique()
+    keys = calls.select(_KEYS).unique()
     rows = []
     for key in keys.iter_rows():
-        bands = price_list(*key)
+        bands, is_own = price_list(*key)
         limits = [*bands, 2**62]
         rows += [
-            (*key, above, limit, *(round(rate * PICO / 10**6) for rate in rates))
+            (*key, is_own, above, limit, *(round(rate * PICO / 10**6) for rate in rates))
             for (above, rates), limit in zip(bands.items(), limits[1:], strict=True)
         ]
-    schema: dict[str, Any] = {**keys.schema, "above": pl.Int64, "limit": pl.Int64, **dict.fromkeys(_RATES, pl.Int128)}
+    schema: dict[str, Any] = {
+        **keys.schema,
+        "is_own": pl.Boolean,
+        "above": pl.Int64,
+        "limit": pl.Int64,
+        **dict.fromkeys(_RATES, pl.Int128),
+    }
     table = pl.DataFrame(rows, schema=schema, orient="row")
     # A long prompt moves the whole call to the dearer band.
     in_band = pl.col("input").is_between("above", "limit", closed="right").fill_null(True)
-    matched = keyed.select(*_KEYS, "input").join(table, on=_KEYS, how="left", maintain_order="left").filter(in_band)
-    return calls.hstack(matched.select(_RATES))
+    matched = calls.select(*_KEYS, "input").join(table, on=_KEYS, how="left", maintain_order="left").filter(in_band)
+    billed = pl.when(~matched["is_own"].fill_null(False)).then("billed_usd")
+    return calls.hstack(matched.select(_RATES)).with_columns(billed_usd=billed)

@@ -143,7 +143,7 @@ def percentiles(rollup: pl.DataFrame, keys: list[str]) -> dict[tuple[Any, ...], 
     found: dict[tuple[Any, ...], Figures] = {}
     for *key, warm, p50, p95 in bins.group_by(*keys, "warm").agg(ranks).collect().iter_rows():
         times = found.setdefault(tuple(key), no_percentiles())
-        times["warm" if warm else "cold"] = {"p50": _bin_middle(p50), "p95": _bin_middle(p95)}
+        times["warm" if warm else "cold"] = {"p50": bin_middle(p50), "p95": bin_middle(p95)}
     return found
 
 
@@ -151,5 +151,5 @@ def no_percentiles() -> Figures:
     return {"warm": {"p50": None, "p95": None}, "cold": {"p50": None, "p95": None}}
 
 
-def _bin_middle(number: int) -> float:
+def bin_middle(number: int) -> float:
     return float(f"{math.pow(_BIN_RATIO, number + 0.5):.4g}")

@@ -46,7 +46,7 @@ class Side:
         numbers, columns = np.unique(bins["ttft"].to_numpy() // 2, return_inverse=True)
         counts = np.zeros((len(times), len(numbers)))
         counts[rows, columns] = bins["ttft_calls"].to_numpy()
-        values = np.array([rollups._bin_middle(number) for number in numbers.tolist()])
+        values = np.array([rollups.bin_middle(number) for number in numbers.tolist()])
         return self._guarded(uncertainty.percentile(counts, values, rank))
 
     def mix(self, key: pl.Expr) -> dict[object, float]:
@@ -63,7 +63,7 @@ class Side:
     @cached_property
     def _sums(self) -> dict[str, Array]:
         sums: dict[str, Array] = {}
-        tasks = self.query._tasks([], "minute" if self.by_minute else "hour")
+        tasks = self.query.tasks([], "minute" if self.by_minute else "hour")
         for rollup, columns in ((self._calls, rollups.SUMS), (tasks, task_costs.SUMS)):
             if rollup is None:
                 sums |= dict.fromkeys(columns, np.zeros(0))

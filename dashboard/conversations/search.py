@@ -40,7 +40,7 @@ def find(project: Project, name: str, span: Span) -> tuple[str, int] | None:
                     return spelling, calls["at"][-1]
         return None
 
-    return tables.despite_jobs(look)
+    return sheets.despite_jobs(look)
 
 
 def around(project: Project, name: str, at: int) -> Stretch | None:
@@ -53,7 +53,7 @@ def around(project: Project, name: str, at: int) -> Stretch | None:
         parts = [part.reverse() for part in reversed(before)] + after
         return Stretch(pl.concat(parts), earlier, later) if parts else None
 
-    return tables.despite_jobs(read)
+    return sheets.despite_jobs(read)
 
 
 def _walk(entries: Sequence[sheets.Entry], name: str, at: int, forward: bool) -> tuple[list[pl.DataFrame], int | None]:

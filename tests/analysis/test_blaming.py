@@ -1,12 +1,13 @@
 from dataclasses import replace
 from itertools import groupby
+from random import Random
 
 import pytest
 
 from analysis import blaming, sheets
 from cachewatch.simulator import ALL_TAGS, DAY, GPT, HOUR, Build, Deploy, Fault, Prompt, Story, chat, single_shot
 from ingest import records as time
-from tests.feeding import comparable_findings, feed, new_project
+from tests.feeding import call, comparable_findings, feed, new_project
 
 SUPPORT = Prompt("support", chat, 200)
 LABELS = Prompt("labels", single_shot, 900, daily_swing=0.3)
@@ -166,3 +167,35 @@ def test_a_new_call_rereads_days_and_not_the_history(project, monkeypatch):
     feed(project, [last])
     assert len(judged) == 2
     assert min(entry.end for entry in loaded) > time.to_micros(story.moment(33 * DAY))
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("seed", range(3))
+def test_lifeless_and_jumbled_traffic_is_judged_without_error(project, seed):
+    """Identical calls have no variance at all, and stretches of them with nothing in common leave groups empty."""
+    rng, records = Random(seed), []
+    for prompt in range(40):
+        at = 0
+        for _ in range(rng.randint(2, 7)):
+            counts = {name: rng.choice([0, 0, 100, 9000, 50_000]) for name in ("read", "write", "long", "uncached")}
+            tags = {
+                "release": rng.choice(["", "a", "b", "c"]),
+                "model": rng.choice(["claude-sonnet-4-6"] * 4 + ["gpt-4.1", "new"]),
+            }
+            tags |= rng.choice([{}, {}, {"conversation": "c"}, {"usage": {"prompt_tokens": 5000}}])
+            every = rng.choice([0, 0.2, 20, 20, 400, 4000])
+            for _ in range(rng.choice([1, 15, 120])):
+                records.append(call(at := at + every, prompt=str(prompt), **counts, **tags))
+    found = feed(project, records).findings()
+    assert found
+    assert all(finding["started_at"] <= finding["last_seen_at"] for finding in found)
+
+
+def test_a_break_in_perfectly_steady_traffic_is_found(project):
+    runs = [("v1", "read"), ("v2", "read"), ("bad", "write")]
+    records = [
+        call(2400 * number + 20 * n, release=release, uncached=100, **{bucket: 9000})
+        for number, (release, bucket) in enumerate(runs)
+        for n in range(120)
+    ]
+    assert [finding["deploy"] for finding in feed(project, records).findings()] == ["bad"]

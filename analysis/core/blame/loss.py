@@ -131,7 +131,7 @@ class Comparison:
         per_token = cells["calls"] / cells["potential"]
         self.due: Values = self.forecast.read * per_token
         self.missed: Values = self.due - cells["read"] * per_token
-        within_cell = cells["share_squared"] - cells["share"] ** 2 / cells["calls"]
+        within_cell = (cells["share_squared"] - cells["share"] ** 2 / cells["calls"]).clip(min=0)
         self.missed_squared: Values = self.missed**2 / cells["calls"] + within_cell
         self.hours = cells["slot"] // (HOUR // SLOT)
 

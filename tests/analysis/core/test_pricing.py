@@ -17,6 +17,17 @@ MILLION = 1_000_000
         ({"uncached": 100_000, "service_tier": "batch", "timestamp": "2026-06-01T00:00:00Z"}, 0.15),
         ({"uncached": 100_000, "region": "us"}, 0.33),
         ({"write": 100_000, "cache_ttl": 3600}, 0.6),
+        ({"uncached": 100_000, "provider": "vertex", "region": "us-east5"}, 0.33),
+        ({"uncached": 100_000, "provider": "vertex", "region": "global"}, 0.3),
+        (
+            {
+                "uncached": 100_000,
+                "model": "gpt-5.6-sol",
+                "service_tier": "priority",
+                "timestamp": "2026-12-15T00:00:00Z",
+            },
+            1,
+        ),
         ({"uncached": 200_000, "model": "claude-sonnet-4-5"}, 0.6),
         ({"uncached": 1, "read": 200_000, "model": "claude-sonnet-4-5"}, 0.120006),
         ({"long": 100_000, "model": "gpt-5.6-sol", "timestamp": "2026-12-15T00:00:00Z"}, 1.25),
