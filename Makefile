@@ -2,6 +2,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
+TYPESCRIPT := client/typescript
+# Without Node, the TypeScript tests skip and say so.
+NODE_TOOLS := $(if $(shell command -v npm),$(TYPESCRIPT)/node_modules/.installed)
 
 .PHONY: demo run test lint install requirements
 
@@ -11,7 +14,7 @@ demo: $(INSTALLED)
 run: $(INSTALLED)
 	$(BIN)/cachewatch serve $(ARGS)
 
-test: $(INSTALLED)-dev
+test: $(INSTALLED)-dev $(NODE_TOOLS)
 	$(BIN)/pytest $(ARGS)
 
 lint: $(INSTALLED)-dev
@@ -20,7 +23,7 @@ lint: $(INSTALLED)-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-install: $(INSTALLED)-dev
+install: $(INSTALLED)-dev $(NODE_TOOLS)
 
 # Keeps the pins that still fit; ARGS=--upgrade moves them.
 requirements: $(INSTALLED)-dev
@@ -37,7 +40,11 @@ $(INSTALLED): pyproject.toml requirements.txt | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check --requirement requirements.txt --editable .
 	@touch $@
 
-$(INSTALLED)-dev: pyproject.toml requirements.txt | $(BIN)/pip
+$(INSTALLED)-dev: pyproject.toml client/pyproject.toml requirements.txt | $(BIN)/pip
 	@echo "Installing Cachewatch and its development tools into $(VENV)..."
-	$(BIN)/pip install --quiet --disable-pip-version-check --requirement requirements.txt --editable '.[dev]'
+	$(BIN)/pip install --quiet --disable-pip-version-check --requirement requirements.txt --editable '.[dev]' --editable client
 	@touch $@ $(INSTALLED)
+
+$(TYPESCRIPT)/node_modules/.installed: $(TYPESCRIPT)/package.json
+	cd $(TYPESCRIPT) && npm install --loglevel=error --no-package-lock --no-audit --no-fund --ignore-scripts
+	@touch $@
