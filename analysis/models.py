@@ -1,3 +1,6 @@
+from decimal import Decimal
+from typing import Any
+
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
@@ -115,7 +118,7 @@ class Finding(models.Model):
         constraints = [models.UniqueConstraint(fields=["project", "key"], name="one_finding_per_key")]
 
 
-def _rate() -> models.DecimalField:
+def _rate() -> "models.DecimalField[Any, Decimal | None]":
     """Dollars per million tokens."""
     return models.DecimalField(
         max_digits=11, decimal_places=6, null=True, blank=True, validators=[MinValueValidator(0)]

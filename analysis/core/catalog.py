@@ -106,7 +106,7 @@ def list_prices(provider: str, model: str, tier: str, region: str, at: int) -> B
 
 
 def _has_regional_surcharge(seller: Provider, info: ModelInfo, region: str) -> bool:
-    """Recent Claude models cost a tenth more when held to a region. For Bedrock the table goes by the model's prefix."""
+    """Recent Claude models cost a tenth more when held to a region. On Bedrock the model's prefix says so."""
     named = _CLAUDE_VERSION.match(info.id)
     version = (int(named[1]), int(named[2] or 0)) if named else (0, 0)
     if seller.id == "google":

@@ -1,8 +1,7 @@
 """One form for each kind of price rule."""
 
-from typing import Any
-
 from django import forms
+from django.http import QueryDict
 
 from analysis.models import PriceRule
 from ingest.records import BUCKETS
@@ -27,8 +26,8 @@ class RuleForm(forms.ModelForm):
     about: str
     needs: tuple[str, ...] = ()
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, auto_id=f"{self.kind}-%s", instance=PriceRule(kind=self.kind), **kwargs)
+    def __init__(self, data: QueryDict | None, initial: dict[str, str]) -> None:
+        super().__init__(data, initial=initial, instance=PriceRule(kind=self.kind))
         self.fields["since"].widget = forms.DateInput({"type": "date"})
         self.fields["since"].help_text = "Empty for all history."
         self.fields["model"].help_text = "As calls send it. * stands for any text."
