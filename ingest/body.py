@@ -38,17 +38,25 @@ def check_size(size: int) -> None:
         raise TooLarge(f"A request may hold at most {MAX_MEGABYTES} MB, after decompression. Send smaller batches.")
 
 
-def split(body: bytes) -> list[bytes]:
-    """The records of an object, an array or JSON Lines, gzipped or not."""
+def check_count(records: int) -> None:
+    if records > MAX_RECORDS:
+        raise TooLarge(f"A request may hold at most {MAX_RECORDS:,} records. Send smaller batches.")
+
+
+def unpack(body: bytes) -> bytes:
     if body.startswith(_GZIP_MAGIC):
         body = _inflate(body)
     check_size(len(body))
-    body = body.removeprefix(codecs.BOM_UTF8).strip()
+    return body
+
+
+def split(body: bytes) -> list[bytes]:
+    """The records of an object, an array or JSON Lines, gzipped or not."""
+    body = unpack(body).removeprefix(codecs.BOM_UTF8).strip()
     if not body:
         raise Unreadable("The body is empty. Send a JSON object, an array or JSON Lines.")
     texts = list(islice(_items(body) if _is_array(body) else _objects(body), MAX_RECORDS + 1))
-    if len(texts) > MAX_RECORDS:
-        raise TooLarge(f"A request may hold at most {MAX_RECORDS:,} records. Send smaller batches.")
+    check_count(len(texts))
     return texts
 
 

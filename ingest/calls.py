@@ -67,6 +67,8 @@ def _buckets(sent: SentCall, provider: str, model: str, kind: str) -> Buckets:
             tokens.output or 0,
             Counters.READS_AND_WRITES,
         )
+    if sent.usage and sent.providerMetadata:
+        sent.usage.providerMetadata = sent.providerMetadata
     if sent.usage and (buckets := read_buckets(sent.usage, provider, model)):
         return _within_limit(buckets)
     if not tokens and not sent.usage:

@@ -17,6 +17,10 @@ def one_of(field: str, value: str, choices: tuple[str, ...]) -> str:
     return choice
 
 
+def is_storable(text: str) -> bool:
+    return not _UNSTORABLE.search(text)
+
+
 def check_text(record: msgspec.Struct) -> None:
     """Refuse the text that a database cannot hold."""
     for name, value in zip(record.__struct_fields__, msgspec.structs.astuple(record), strict=True):

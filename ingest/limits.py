@@ -5,6 +5,7 @@ from typing import Annotated
 from msgspec import Meta
 
 MAX_RECORDS = 10_000
+MAX_SPANS = 200_000  # of any kind; those that are calls count as records too
 MAX_MEGABYTES = 20
 MAX_BYTES = MAX_MEGABYTES * 2**20
 MAX_LABEL = 200

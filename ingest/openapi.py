@@ -8,7 +8,7 @@ from msgspec import inspect
 from ingest.limits import MAX_MEGABYTES, MAX_RECORDS
 from ingest.parse import SENT, RecordType, Rejection
 from ingest.sent import Diagnosis
-from ingest.usage.fields import Usage
+from ingest.usage.fields import ProviderMetadata, Usage
 
 Schema = dict[str, Any]
 
@@ -50,7 +50,7 @@ def describe(expects: RecordType, summary: str, example: Schema) -> Any:
 def _schema(kind: inspect.Type) -> Schema:
     """msgspec's own generator writes JSON Schema 2020, which OpenAPI 3.0 does not take."""
     match kind:
-        case inspect.StructType() if kind.cls in (Usage, Diagnosis):
+        case inspect.StructType() if kind.cls in (Usage, ProviderMetadata, Diagnosis):
             return dict(_UNTOUCHED)
         case inspect.StructType():
             fields = {field.name: _schema(field.type) for field in kind.fields if field.name != "type"}

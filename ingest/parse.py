@@ -19,7 +19,9 @@ RecordType = Literal["call", "task", "deploy"]
 SENT: dict[str, type[Sent]] = {"call": SentCall, "task": SentTaskEnd, "deploy": SentDeploy}
 
 _DECODERS = {name: msgspec.json.Decoder(sent, strict=False) for name, sent in SENT.items()}
-_NUMBERS = frozenset({"timestamp", "cache_ttl", "ttft_ms", "duration_ms", "cost_usd", "usage", "tokens"})
+_NUMBERS = frozenset(
+    {"timestamp", "cache_ttl", "ttft_ms", "duration_ms", "cost_usd", "usage", "providerMetadata", "tokens"}
+)
 _BACKSLASH = ord("\\")
 _WEB_ADDRESS = re.compile(r"https?://[^\s/\x00-\x1f][^\s\x00-\x1f]*", re.IGNORECASE)
 

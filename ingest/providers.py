@@ -1,7 +1,9 @@
-"""The provider that a model's name implies."""
+"""One name for each provider, from a tool's spelling of it or from the model."""
 
 import re
 from functools import lru_cache
+
+from ingest.limits import MAX_LABEL
 
 _GATEWAYS = {"vertex_ai": "vertex", "bedrock_converse": "bedrock"} | {
     name: name for name in ("azure", "bedrock", "cerebras", "groq", "ollama", "openrouter", "perplexity", "vertex")
@@ -19,6 +21,22 @@ _PATTERNS = {
     "cohere": r"(.*/)?command-",
     "perplexity": r"sonar",
 }
+_SPELLINGS = {
+    "bedrock": r"aws|.*bedrock.*",
+    "vertex": r".*vertex.*",
+    "azure": r"(az|azure)([._ -].*)?",
+    "google": r"gcp\..*|gemini|google([._ -].*)?",
+    "xai": r"x[_-]?ai(\..*)?",
+    "mistral": r"mistral.*",
+    "": r"langchain|litellm|llama_?index|strands-agents|_other",
+}
+
+
+def provider_named(spelling: str) -> str:
+    """Empty for a framework that gives its own name. Vercel AI adds the API, as in "openai.chat"."""
+    name = spelling.strip().lower()
+    known = (provider for provider, pattern in _SPELLINGS.items() if re.fullmatch(pattern, name[:MAX_LABEL]))
+    return next(known, re.sub(r"\.(chat|messages|responses|completion|embeddings?)$", "", name))
 
 
 @lru_cache(maxsize=4096)

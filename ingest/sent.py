@@ -5,7 +5,13 @@ from typing import Any
 import msgspec
 
 from ingest.limits import Count, Dollars, Label, Milliseconds, Seconds, Text
-from ingest.usage.fields import Usage
+from ingest.usage.fields import ProviderMetadata, Usage
+
+# The fields of a call that an app can set through a gateway's or tracer's own tags.
+TAGS = (
+    *("environment", "service", "prompt", "prompt_version", "release", "route", "tool", "tenant", "cache_scope"),
+    *("service_tier", "region", "cache_ttl", "kind", "conversation", "task", "task_outcome"),
+)
 
 
 class Tokens(msgspec.Struct, gc=False):
@@ -47,6 +53,7 @@ class SentCall(Sent, gc=False):
     provider: Label | None = None
     model: Label | None = None
     usage: Usage | None = None
+    providerMetadata: ProviderMetadata | None = None
     tokens: Tokens | None = None
     prompt: Label | None = None
     prompt_version: Label | None = None

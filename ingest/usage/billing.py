@@ -5,6 +5,7 @@ from typing import Any
 from ingest.usage.fields import Usage
 
 _TICKS_PER_USD = 1e10
+_ABSENT = (None, None, None)
 _TIERS: dict[str, str] = {
     **{tier: tier for tier in ("batch", "flex", "priority", "fast", "ultrafast")},
     "on_demand_priority": "priority",
@@ -39,9 +40,9 @@ def service_tier(usage: Usage) -> str:
     if traffic := usage.trafficType or usage.traffic_type:
         return _TRAFFIC_TYPES.get(traffic, "") if isinstance(traffic, int) else tier_named(traffic)
     if details := usage.input_token_details:
-        if details.priority_cache_read is not None:
+        if (details.priority, details.priority_cache_read, details.priority_cache_creation) != _ABSENT:
             return "priority"
-        if details.flex_cache_read is not None:
+        if (details.flex, details.flex_cache_read, details.flex_cache_creation) != _ABSENT:
             return "flex"
     name = usage.service_tier or usage.serviceTier
     return tier_named(name) if name else ""

@@ -39,6 +39,8 @@ class LangChainDetails(Lifetimes, gc=False):
     priority_cache_creation: Count | None = None
     flex_cache_read: Count | None = None
     flex_cache_creation: Count | None = None
+    priority: Count | None = None
+    flex: Count | None = None
 
 
 class VercelDetails(msgspec.Struct, gc=False):
@@ -54,6 +56,24 @@ class BedrockWrite(msgspec.Struct, gc=False):
 
 class CostDetails(msgspec.Struct, gc=False):
     upstream_inference_cost: Dollars | None = None
+
+
+class ProviderNotes(msgspec.Struct, gc=False):
+    cacheCreationInputTokens: Count | None = None
+    cacheReadInputTokens: Count | None = None
+    cachedPromptTokens: Count | None = None
+    usage: Usage | None = None
+    usageMetadata: Usage | None = None
+
+
+class ProviderMetadata(msgspec.Struct, gc=False):
+    """What Vercel AI keeps beside its usage object."""
+
+    anthropic: ProviderNotes | None = None
+    bedrock: ProviderNotes | None = None
+    openai: ProviderNotes | None = None
+    google: ProviderNotes | None = None
+    vertex: ProviderNotes | None = None
 
 
 class Usage(msgspec.Struct, gc=False):
@@ -123,6 +143,7 @@ class Usage(msgspec.Struct, gc=False):
     cachedInputTokens: Count | None = None
     reasoningTokens: Count | None = None
     raw: Usage | None = None
+    providerMetadata: ProviderMetadata | None = None
     # LangChain
     input_token_details: LangChainDetails | None = None
     # Codex

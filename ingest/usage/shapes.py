@@ -1,9 +1,13 @@
 """One reader for each usage shape. A field's name does not say whether input includes the cache; the shape does."""
 
 from ingest.usage.buckets import Buckets, exclusive, inclusive
-from ingest.usage.fields import InputDetails, Lifetimes, Usage
+from ingest.usage.fields import InputDetails, Lifetimes, ProviderMetadata, ProviderNotes, Usage, VercelDetails
 
 _NO_DETAILS = InputDetails()
+_NO_VERCEL_DETAILS = VercelDetails()
+_NO_METADATA = ProviderMetadata()
+_NO_NOTES = ProviderNotes()
+_NO_USAGE = Usage()
 
 
 def read_buckets(usage: Usage, provider: str, model: str) -> Buckets | None:
@@ -13,6 +17,8 @@ def read_buckets(usage: Usage, provider: str, model: str) -> Buckets | None:
     if usage.total_input_tokens is not None:
         return _gemini_interactions(usage)
     if usage.inputTokenDetails or usage.cachedInputTokens is not None or usage.reasoningTokens is not None:
+        return _vercel(usage, provider, model)
+    if usage.providerMetadata and usage.inputTokens is not None:
         return _vercel(usage, provider, model)
     if usage.inputTokens is not None or usage.inputTokenCount is not None:
         return _bedrock(usage)
@@ -96,15 +102,18 @@ def _bedrock(usage: Usage) -> Buckets:
     output = usage.outputTokens or usage.outputTokenCount or 0
     read = _pick(usage.cacheReadInputTokens, usage.cacheReadInputTokenCount)
     write = _pick(usage.cacheWriteInputTokens, usage.cacheWriteInputTokenCount)
-    long = 0
+    long = _bedrock_long(usage)
     if usage.cacheDetails:
         write = max(write or 0, sum(part.inputTokens or 0 for part in usage.cacheDetails))
-        long = sum(part.inputTokens or 0 for part in usage.cacheDetails if part.ttl == "1h")
     cached = (read or 0) + (write or 0)
     # Converse's total counts the cache, so a total that adds nothing for it means the input already holds it.
     if usage.totalTokens == given + output and cached <= given:
         given -= cached
     return exclusive(given, read, write, long, output)
+
+
+def _bedrock_long(usage: Usage) -> int:
+    return sum(part.inputTokens or 0 for part in usage.cacheDetails if part.ttl == "1h") if usage.cacheDetails else 0
 
 
 def _bedrock_log(sent: Usage, answered: Usage, provider: str, model: str) -> Buckets | None:
@@ -118,20 +127,41 @@ def _bedrock_log(sent: Usage, answered: Usage, provider: str, model: str) -> Buc
 
 def _vercel(usage: Usage, provider: str, model: str) -> Buckets:
     given, output = usage.inputTokens or 0, usage.outputTokens or 0
-    if details := usage.inputTokenDetails:
-        read, write = _pick(details.cacheReadTokens, usage.cachedInputTokens), details.cacheWriteTokens
-        long = _long_write(usage.raw, provider, model) if usage.raw else 0
-        if details.noCacheTokens is not None:
-            return exclusive(details.noCacheTokens, read, write, long, output)
+    metadata = usage.providerMetadata or _NO_METADATA
+    notes = metadata.anthropic or metadata.bedrock or metadata.openai or _NO_NOTES
+    original = usage.raw or notes.usage or _NO_USAGE
+    details = usage.inputTokenDetails or _NO_VERCEL_DETAILS
+    read = _pick(
+        details.cacheReadTokens,
+        usage.cachedInputTokens,
+        notes.cacheReadInputTokens,
+        notes.cachedPromptTokens,
+        original.cache_read_input_tokens,
+        original.cacheReadInputTokens,
+    )
+    write = _pick(
+        details.cacheWriteTokens,
+        notes.cacheCreationInputTokens,
+        original.cache_creation_input_tokens,
+        original.cacheWriteInputTokens,
+    )
+    long = _long_write(original, provider, model) or _bedrock_long(original) or _writes(0, usage.cache_creation)[1]
+    if details.noCacheTokens is not None:
+        return exclusive(details.noCacheTokens, read, write, long, output)
+    if usage.inputTokenDetails:
         return inclusive(given, read, write, long, output, usage.totalTokens)
-    # Version 5 passes on each provider's own way of counting.
+    # Version 5 passes on each provider's own way of counting. Some spans of version 6 look the same, but for the sum.
+    if original.input_tokens is not None and original.input_tokens + (read or 0) + (write or 0) == given:
+        return exclusive(original.input_tokens, read, write, long, output)
+    if (google := metadata.google or metadata.vertex) and google.usageMetadata:
+        return read_buckets(google.usageMetadata, provider, model) or exclusive(given, read, write, long, output)
     provider, model = provider.lower(), model.lower()
     if "bedrock" in provider or "anthropic" in provider or ("claude" in model and "openrouter" not in provider):
-        return exclusive(given, usage.cachedInputTokens, None, 0, output)
+        return exclusive(given, read, write, long, output)
     reasoning = usage.reasoningTokens or 0
     if usage.totalTokens == given + output + reasoning or (usage.totalTokens is None and "gemini" in model):
         output += reasoning
-    return inclusive(given, usage.cachedInputTokens, None, 0, output, usage.totalTokens)
+    return inclusive(given, read, write, long, output, usage.totalTokens)
 
 
 def _langchain(usage: Usage) -> Buckets:
