@@ -4,7 +4,7 @@ import click
 import msgspec
 
 from cachewatch.cli import startup
-from cachewatch.cli.import_ import paths_argument
+from cachewatch.cli.import_ import reads_files
 from ingest.records import LABELS
 
 
@@ -17,15 +17,15 @@ from ingest.records import LABELS
     type=click.Choice(LABELS, case_sensitive=False),
     help=f"Break the figures down by {', '.join(LABELS)}. May be repeated.",
 )
-@paths_argument
-def analyze(as_json: bool, group_by: tuple[str, ...], paths: tuple[Path, ...]) -> None:
+@reads_files
+def analyze(as_json: bool, group_by: tuple[str, ...], paths: tuple[Path, ...], **conventions: str) -> None:
     """Report on files or folders, with no server and nothing kept."""
     startup.start_apart()
     from cachewatch.cli import analyze_report, loading
-    from dashboard.queries import Query
+    from dashboard.queries import Query, extent
 
     project = startup.project_named("analyze")
-    tally = loading.load(project, paths)
+    tally = loading.load(project, paths, conventions)
     query = Query(project)
     summary = query.summary(list(dict.fromkeys(group_by or (() if as_json else ("prompt", "model")))))
     result = {
@@ -42,6 +42,7 @@ def analyze(as_json: bool, group_by: tuple[str, ...], paths: tuple[Path, ...]) -
     }
     if as_json:
         click.echo(msgspec.json.encode(result))
-    elif tally.accepted:
-        analyze_report.show(result)
-    loading.report_problems(tally)
+    if as_json or not tally.accepted:
+        loading.report_problems(tally)
+    else:
+        analyze_report.show(result, tally, extent(project), project.zone)

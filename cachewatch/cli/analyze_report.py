@@ -1,74 +1,163 @@
-"""What `analyze` prints for a person: findings first, then the figures."""
+"""What `analyze` prints for a person: findings first, then the figures, the groups and what was left out."""
 
+import re
 from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime, timedelta, tzinfo
 from typing import Any
 
+from rich.console import RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from cachewatch.cli.loading import Tally
 from cachewatch.cli.terminal import out, printable, table
+from dashboard import wording
+from dashboard.formats import count, day, label_name, money, percent
+from ingest.files import FileRejection
 
 Figures = Mapping[str, Any]
-GROUPS_SHOWN = 30
-UNKNOWN = "unknown"
+GROUPS_SHOWN = 20
+REASONS_SHOWN = 8
+_PROSE_WIDTH = 96
+_WIDE = 110
+_BAR = 20
 
 
-def show(result: Figures) -> None:
+def show(result: Figures, tally: Tally, extent: tuple[datetime, datetime] | None, zone: tzinfo) -> None:
+    totals = result["totals"]
+    # Whether a fault is ongoing is judged at the files' last call, however old they are.
+    last = extent[1] if extent else datetime.now(UTC)
     for finding in result["findings"]:
-        heading = f"{finding['kind'].capitalize()} in {finding['prompt'] or 'calls with no prompt'}"
-        out.print(printable(f"{heading} ({finding['status']})"), style="bold red")
-        out.print(printable(finding["explanation"]), end="\n\n")
+        _show_finding(wording.describe(finding, zone, last))
     if not result["findings"]:
-        out.print("No break in caching was found.", style="bold", end="\n\n")
-    _show_totals(result["totals"])
+        _heading(_all_clear(totals))
+    if extent:
+        days = " to ".join(dict.fromkeys(day(moment, zone) for moment in extent))
+        _heading(f"{_counted(totals['calls'], 'call')}, {days} ({zone})")
+        _show_totals(totals)
+        _show_verdicts(totals)
     if result["groups"]:
         _show_groups(result["groups"])
+    if tally.rejected:
+        _show_rejections(tally)
+    out.print()
+
+
+def _all_clear(totals: Figures) -> str:
+    if not totals["calls"]:
+        return "The files hold no calls."
+    if totals["hit_rate"] is None:
+        return "No call has cache counters, so caching cannot be judged."
+    return "No break in caching was found."
+
+
+def _show_finding(finding: Figures) -> None:
+    _heading(finding["headline"], "bold red" if finding["is_running"] else "bold yellow")
+    place = ", ".join(filter(None, (finding["environment"], finding["service"])))
+    rows = [
+        ("Cause", f"{finding['cause_title']}. {finding['explanation']}"),
+        ("Price", finding["effect"]),
+        ("State", finding["state"] + (f" ({place})" if place else "")),
+    ]
+    grid = Table.grid(padding=(0, 2))
+    grid.add_column(style="dim", no_wrap=True)
+    grid.add_column(overflow="fold")
+    for name, words in rows:
+        grid.add_row(name, Text(printable(words)))
+    _indented(grid, _PROSE_WIDTH)
 
 
 def _show_totals(totals: Figures) -> None:
+    tokens, unpriced = totals["tokens"], totals["unpriced_calls"]
+    unreported = (totals["verdicts"] or {}).get("unreported")
+    inputs = sum(tokens.values()) - tokens["output"]
+    costs = [
+        f"leaves out {_counted(unpriced, 'call')} with no known price" if unpriced else "",
+        f"prices {_counted(unreported, 'call')} without cache counters as uncached" if unreported else "",
+    ]
+    without = totals["cost_without_cache_usd"]
     rows = [
-        ("Calls", f"{totals['calls']:,}"),
-        ("Hit rate", _percent(totals["hit_rate"])),
-        ("Invalidation rate", _percent(totals["invalidation_rate"])),
-        ("Cost", _dollars(totals["cost_usd"])),
-        ("Saved by caching", _dollars(totals["savings_usd"])),
+        ("Cost", money(totals["cost_usd"]), "; ".join(filter(None, costs))),
+        (
+            "Saved by caching",
+            money(totals["savings_usd"]),
+            f"against {money(without)} with no cache" if without else "",
+        ),
+        ("Hit rate", percent(totals["hit_rate"]), "of input tokens were read from the cache"),
+        ("Invalidation rate", percent(totals["invalidation_rate"]), "of calls that should have been warm were not"),
+        ("Input tokens", count(inputs), f"and {count(tokens['output'])} of output"),
     ]
-    if totals["unpriced_calls"]:
-        rows.append(("Calls with no known price", f"{totals['unpriced_calls']:,}"))
-    if totals["tasks_completed"]:
-        rows.append(("Tasks completed", f"{totals['tasks_completed']:,}"))
-        rows.append(("Cost per completed task", _dollars(totals["cost_per_completed_task_usd"])))
-    out.print(table(("Figure", "Total"), rows, figures=1), "")
-    waste = totals["waste_usd"] or {}
-    verdicts = [
-        (verdict.replace("_", " "), f"{calls:,}", _dollars(waste[verdict]) if verdict in waste else "")
-        for verdict, calls in (totals["verdicts"] or {}).items()
-        if calls
-    ]
-    if verdicts:
-        out.print(table(("Verdict", "Calls", "Waste"), verdicts, figures=2), "")
+    if done := totals["tasks_completed"]:
+        rows.append(("Per completed task", money(totals["cost_per_completed_task_usd"]), f"{done:,} completed"))
+    grid = Table.grid(padding=(0, 2))
+    grid.add_column(no_wrap=True)
+    grid.add_column(justify="right", style="bold", no_wrap=True)
+    grid.add_column(style="dim")
+    for row in rows:
+        grid.add_row(*row)
+    _indented(grid)
+
+
+def _show_verdicts(totals: Figures) -> None:
+    verdicts, waste = totals["verdicts"] or {}, totals["waste_usd"] or {}
+    grid = table(("Verdict", "Calls", "Share", "Waste"), [], figures=3)
+    grid.add_column("")
+    if is_wide := out.width >= _WIDE:
+        grid.add_column("", style="dim")
+    for verdict, (name, meaning) in wording.VERDICTS.items():
+        if calls := verdicts.get(verdict):
+            share = calls / sum(verdicts.values())
+            wasted = money(waste[verdict]) if waste.get(verdict) else ""
+            bar = ("#" if out.options.ascii_only else "\N{BLACK SQUARE}") * round(share * _BAR)
+            grid.add_row(name, f"{calls:,}", percent(share), wasted, bar, *[meaning][:is_wide])
+    if grid.row_count:
+        _heading("What the cache did")
+        _indented(grid)
 
 
 def _show_groups(groups: Sequence[Figures]) -> None:
-    dearest = sorted(groups, key=lambda group: -(group["cost_usd"] or 0))[:GROUPS_SHOWN]
+    labels = list(groups[0]["labels"])
+    labels = [label for label in labels if any(group["labels"][label] for group in groups)] or labels
+    figures = [("Calls", "calls", count), ("Hit rate", "hit_rate", percent), ("Cost", "cost_usd", money)]
+    if out.width >= _WIDE or len(labels) == 1:
+        figures.insert(2, ("Invalidated", "invalidation_rate", percent))
+        figures.append(("Saved", "savings_usd", money))
     rows = [
-        (
-            *(value or "(none)" for value in group["labels"].values()),
-            f"{group['calls']:,}",
-            _percent(group["hit_rate"]),
-            _dollars(group["cost_usd"]),
-            _dollars(group["savings_usd"]),
-        )
-        for group in dearest
+        (*(group["labels"][label] or "(none)" for label in labels), *(shown(group[key]) for _, key, shown in figures))
+        for group in groups[:GROUPS_SHOWN]
     ]
-    labels = [label.replace("_", " ").capitalize() for label in groups[0]["labels"]]
-    out.print(table((*labels, "Calls", "Hit rate", "Cost", "Saved"), rows, figures=4))
+    grid = table((*map(label_name, labels), *(name for name, _, _ in figures)), rows, figures=len(figures))
+    for column in grid.columns[len(labels) :]:
+        column.no_wrap = True
+    _heading(f"By {' and '.join(map(label_name, labels)).lower()}")
+    _indented(grid)
     if len(groups) > GROUPS_SHOWN:
-        out.print(f"... and {len(groups) - GROUPS_SHOWN:,} cheaper groups, which --json lists.")
+        _indented(Text(f"and {_counted(len(groups) - GROUPS_SHOWN, 'cheaper group')}, which --json lists", "dim"))
 
 
-def _percent(share: float | None) -> str:
-    return UNKNOWN if share is None else f"{share:.1%}"
+def _show_rejections(tally: Tally) -> None:
+    alike: dict[str, list[FileRejection]] = {}
+    for rejection in tally.rejections:
+        alike.setdefault(re.sub(r"'.*'|\d[\d,.]*", "", rejection.message), []).append(rejection)
+    _heading(f"{_counted(tally.rejected, 'record')} rejected, and left out of these figures", "bold yellow")
+    shown = list(alike.values())[:REASONS_SHOWN]
+    for first, *others in shown:
+        more = f" and {len(others):,} like it" if others else ""
+        out.print(f"  {printable(first.place)}{more}", style="dim", soft_wrap=True)
+        _indented(Padding(Text(printable(first.message)), (0, 0, 0, 2), expand=False), _PROSE_WIDTH)
+    if rest := tally.rejected - sum(map(len, shown)):
+        _indented(Text(f"and {rest:,} more", "dim"))
 
 
-def _dollars(amount: float | None) -> str:
-    if amount is None:
-        return UNKNOWN
-    return f"{'-' if amount < 0 else ''}${abs(amount):,.{4 if 0 < abs(amount) < 0.1 else 2}f}"
+def _heading(words: str, style: str = "bold") -> None:
+    out.print()
+    out.print(Text(printable(words), style), width=min(out.width, _PROSE_WIDTH))
+
+
+def _indented(part: RenderableType, width: int | None = None) -> None:
+    out.print(Padding(part, (0, 0, 0, 2), expand=False), width=min(out.width, width or out.width))
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

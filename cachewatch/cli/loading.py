@@ -1,6 +1,6 @@
 """Files to figures: the steps that `import` and `analyze` share."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -8,7 +8,7 @@ import click
 
 from analysis.pipeline import catch_up
 from cachewatch.cli import terminal
-from ingest import files
+from ingest import files, rejections
 from ingest.models import Project
 from ingest.store import store
 
@@ -24,7 +24,7 @@ class Tally:
     rejections: list[files.FileRejection] = field(default_factory=list)
 
 
-def load(project: Project, paths: Sequence[Path]) -> Tally:
+def load(project: Project, paths: Sequence[Path], conventions: Mapping[str, str]) -> Tally:
     tally = Tally()
     done, total = 0, files.total_bytes(paths)
     with terminal.progress() as show:
@@ -34,8 +34,10 @@ def load(project: Project, paths: Sequence[Path]) -> Tally:
             done += count
             show("reading", done, total)
 
-        for chunk in files.read(paths, project.zone, on_bytes):
+        for chunk in files.read(paths, project.zone, on_bytes, files.Conventions(**conventions)):
             receipt = store(project, chunk.records)
+            for source in {each.source for each in chunk.rejected}:
+                rejections.note(project, source, [each for each in chunk.rejected if each.source == source])
             tally.accepted += receipt.accepted
             tally.duplicates += receipt.duplicates
             tally.rejected += len(chunk.rejected)
@@ -47,8 +49,7 @@ def load(project: Project, paths: Sequence[Path]) -> Tally:
 def report_problems(tally: Tally) -> None:
     """Name the first rejections on stderr, and fail if nothing at all was read."""
     for rejection in tally.rejections[:REJECTIONS_SHOWN]:
-        place = f"{rejection.file}:{rejection.line}" if rejection.line else str(rejection.file)
-        click.echo(terminal.printable(": ".join(filter(None, (place, rejection.field, rejection.message)))), err=True)
+        click.echo(terminal.printable(f"{rejection.place}: {rejection.message}"), err=True)
     if tally.rejected > REJECTIONS_SHOWN:
         click.echo(f"... and {tally.rejected - REJECTIONS_SHOWN:,} more rejected.", err=True)
     if not tally.accepted + tally.duplicates:

@@ -5,7 +5,7 @@ from collections import Counter
 from datetime import UTC
 
 from ingest import files
-from ingest.occurrences import Occurrences
+from ingest.files.occurrences import Occurrences
 from ingest.records import Call, Deploy, TaskEnd
 from ingest.store import store
 
@@ -70,7 +70,8 @@ def test_a_folder_is_searched_for_json_lines_and_each_file_is_read_once(tmp_path
 
 
 def test_an_unreadable_file_is_named_and_spares_the_rest(tmp_path):
-    records, rejected = read(tmp_path / "gone", write(tmp_path / "a.gz", "plain"), write(tmp_path / "b.jsonl", CALL))
+    (tmp_path / "a.gz").write_bytes(b"\x1f\x8b and then no gzip")
+    records, rejected = read(tmp_path / "gone", tmp_path / "a.gz", write(tmp_path / "b.jsonl", CALL))
     assert len(records) == 1
     assert [(fault.line, "cannot be read" in fault.message) for fault in rejected] == [(0, True)] * 2
 
