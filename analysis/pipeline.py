@@ -7,14 +7,16 @@ from django.db.models import Exists, OuterRef, QuerySet, Sum
 
 from analysis import blaming, chores, digesting, tasking
 from analysis.chores import Progress
-from ingest import database, filing
-from ingest.models import Batch, Chore, Project, Step
+from ingest import database, filing, purging
+from ingest.models import Batch, Chore, Project, Purge, Step
 from ingest.spans import ALWAYS, Span
 
 
 def with_pending_work() -> QuerySet[Project]:
     return Project.objects.filter(
-        Exists(Batch.objects.filter(project=OuterRef("pk"))) | Exists(Chore.objects.filter(project=OuterRef("pk")))
+        Exists(Batch.objects.filter(project=OuterRef("pk")))
+        | Exists(Chore.objects.filter(project=OuterRef("pk")))
+        | Exists(Purge.objects.filter(project=OuterRef("pk"), finished_at=None))
     )
 
 
@@ -42,9 +44,10 @@ def _file(project: Project, report: Callable[[int, int], None]) -> None:
     total = project.batches.filter(kind=Batch.Kind.CALLS).aggregate(calls=Sum("size"))["calls"] or 0
     done = 0
     for batches in filing.rounds(project):
-        filing.file(project, batches)
+        purging.file_around(project, batches)
         done += sum(batch.size for batch in batches)
         report(done, max(done, total))
+    purging.file_around(project, [])
     for batch in project.batches.exclude(kind=Batch.Kind.CALLS):
         with database.writing():
             (digesting.note_deploys if batch.kind == Batch.Kind.DEPLOYS else tasking.note_ends)(project, batch)

@@ -10,6 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.views.decorators.cache import never_cache
 
+from dashboard.models import Owner
 from ingest.models import Project
 
 View = Callable[..., HttpResponse]
@@ -29,3 +30,7 @@ def project_view(view: View) -> View:
         return view(request, get_object_or_404(visible_projects(request), slug=slug), **kwargs)
 
     return wrapper
+
+
+def may_purge(request: HttpRequest, project: Project) -> bool:
+    return Owner.objects.filter(user=request.user.pk).exists()

@@ -11,10 +11,11 @@ PAGES = (
     ("Deploys", "deploys"),
     ("Compare", "compare"),
     ("Prices", "prices"),
+    ("Health", "data-health"),
     ("Connect", "connect"),
 )
 # Pages that are not in the navigation, and the entry that they come under.
-_SECTIONS: dict[str | None, str] = {"deploy": "deploys"}
+_SECTIONS: dict[str | None, str] = {"deploy": "deploys", "purge": "data-health"}
 
 
 def navigation(request: HttpRequest) -> dict[str, Any]:

@@ -22,4 +22,5 @@ urlpatterns = [
     path("api/v1/findings", api.Findings.as_view(), name="api-findings"),
     path("api/v1/deploys/<path:name>/verdict", api.Verdict.as_view(), name="api-verdict"),
     path("", include("dashboard.finding_urls")),
+    path("", include("dashboard.health.urls")),
 ]

@@ -124,3 +124,20 @@ class Refusal(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "source", "field", "reason"], name="one_refusal")]
+
+
+class Purge(models.Model):
+    """A request to remove one source's calls over a span of time. It stays as the record of what was done."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="purges")
+    source = models.CharField(max_length=40)
+    # Null means any; empty means the calls that name none.
+    service = models.CharField(max_length=200, null=True)  # noqa: DJ001
+    environment = models.CharField(max_length=200, null=True)  # noqa: DJ001
+    start = models.BigIntegerField()
+    end = models.BigIntegerField()
+    last_batch = models.BigIntegerField()  # later batches arrived after it was asked for
+    asked_by = models.CharField(max_length=150)
+    asked_at = models.DateTimeField(auto_now_add=True)
+    removed = models.BigIntegerField(default=0)
+    finished_at = models.DateTimeField(null=True)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from analysis.core import history, pricing, releases, rollups, task_costs, verdicts
+from analysis.core import health, history, pricing, releases, rollups, task_costs, twins, verdicts
 from analysis.core.blame import evidence
 from ingest.records import BUCKETS, LABELS
 
@@ -41,4 +41,6 @@ def digest(calls: pl.DataFrame, remembered: list[pl.DataFrame], terms: Terms) ->
         "hours": rollups.roll_up(judged, "hour", terms.zone),
         "days": rollups.roll_up(judged, "day", terms.zone),
         "tenants": rollups.roll_up_tenants(judged, "day", terms.zone),
+        "health": health.survey(priced),
+        "twins": twins.find(priced),
     }

@@ -27,6 +27,7 @@ def split(evidence: pl.DataFrame) -> dict[Line, tuple[Cells, list[Variant]]]:
     `sort` joins a cell's model and situation in one number, and `grade` adds its size class.
     """
     model_numbers = {model: xxhash.xxh32_intdigest(model.encode()) for model in evidence["model"].unique()}
+    model_numbers.setdefault("", 0)  # with no evidence and so no numbers, Polars would leave the column as text
     keys = [*LINE, "slot", *VARIANT, "model", "situation", "size_class"]
     # A block's edge can cut a cell in two.
     merged = evidence.group_by(keys).agg(

@@ -1,0 +1,51 @@
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils import timezone
+from django.views.decorators.http import require_http_methods, require_safe
+
+from dashboard import live, queries
+from dashboard.access import may_purge, project_view
+from dashboard.health import purges
+from dashboard.health.report import Report
+from ingest import purging
+from ingest.models import Project
+
+_PURGES_SHOWN = 10
+
+
+@require_safe
+@project_view
+def health(request: HttpRequest, project: Project) -> HttpResponse:
+    context = {
+        "project": project,
+        "pulse": live.pulse(project),
+        "report": Report(project),
+        "may_purge": may_purge(request, project),
+        "purges": project.purges.order_by("-pk")[:_PURGES_SHOWN],
+    }
+    return render(request, "health/page.html", context)
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+@project_view
+def purge(request: HttpRequest, project: Project) -> HttpResponse:
+    """GET chooses the calls and, with `count`, asks for confirmation. POST books the purge."""
+    if not may_purge(request, project):
+        raise PermissionDenied
+    given = request.POST if request.method == "POST" else request.GET if "count" in request.GET else None
+    form = purges.PurgeForm(project, given, initial=request.GET.dict())
+    with timezone.override(project.zone):
+        target = form.target() if form.is_valid() else None
+    if target and request.method == "POST":
+        purging.ask(project, target, request.user.get_username())
+        return redirect(reverse("data-health", args=[project.slug]) + "#purges")
+    context = {
+        "project": project,
+        "form": form,
+        "target": target,
+        "pending": queries.is_pending(project),
+        "calls": target and purges.count(project, target),
+    }
+    return render(request, "health/purge.html", context)
