@@ -7,7 +7,7 @@ import msgspec
 import polars as pl
 
 from analysis import chores, price_rules, price_updates, sheets, tasking
-from analysis.core import releases
+from analysis.core import history, releases
 from analysis.core.blame.evidence import SLOT
 from analysis.core.digest import Terms, digest
 from ingest import blocks, database
@@ -37,13 +37,14 @@ def run(project: Project, report: Callable[[int, int], None]) -> None:
 
 def _digest_block(project: Project, span: Span) -> None:
     period = period_of(span.start)
-    remembered = sheets.load(sheets.before(project, "remembered", Span(period.start - PERIOD, span.start)))
+    earlier = sheets.before(project, "remembered", Span(period.start - PERIOD, span.start))
+    remembered = [sheets.prepared(entry, history.recall) for entry in earlier]
     tables = digest(blocks.read(project, span), remembered, _terms(project, span))
 
     old = {name: sheets.read(project, name, span) for name in ("remembered", "evidence", "task_parts")}
     changed_slots = _changes(old["evidence"], tables["evidence"])["slot"]
     changed_parts = _changes(old["task_parts"], tables["task_parts"])
-    prepared = sheets.prepare(project, span, tables)
+    prepared = sheets.pack(project, span, tables)
     with database.writing():
         sheets.replace(project, span, prepared)
         if old["remembered"] is None or not old["remembered"].equals(tables["remembered"]):

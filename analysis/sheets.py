@@ -1,7 +1,7 @@
 """Stores and loads sheets. A sheet never changes, so each process keeps the ones that it has lately read."""
 
 import threading
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple, TypeVar
 
@@ -59,16 +59,10 @@ def before(project: Project, name: str, span: Span) -> list[Entry]:
 def load(entries: Iterable[Entry]) -> list[pl.DataFrame]:
     entries = list(entries)
     with _cache_lock:
-        found = {entry.checksum: _cache.get(entry.checksum) for entry in entries}
-    missing = [entry for entry in entries if found[entry.checksum] is None]
-    for first in range(0, len(missing), _FETCH):
-        wanted = Sheet.objects.filter(pk__in=[entry.pk for entry in missing[first : first + _FETCH]])
-        for checksum, data in wanted.values_list("checksum", "data"):
-            found[checksum] = _keep(checksum, frames.unpack(data))
-    loaded = [frame for entry in entries if (frame := found[entry.checksum]) is not None]
-    if len(loaded) < len(entries):
-        raise Replaced
-    return loaded
+        found = {entry.checksum: _cache[entry.checksum] for entry in entries if entry.checksum in _cache}
+    for checksum, frame in _fetch([entry for entry in entries if entry.checksum not in found]):
+        found[checksum] = _keep(checksum, frame)
+    return [found[entry.checksum] for entry in entries]
 
 
 def read(project: Project, name: str, span: Span) -> pl.DataFrame | None:
@@ -92,6 +86,20 @@ def derived(key: Hashable, make: Callable[[], pl.DataFrame]) -> pl.DataFrame:
     return _keep(key, make()) if frame is None else frame
 
 
+def prepared(entry: Entry, prepare: Callable[[pl.DataFrame], pl.DataFrame]) -> pl.DataFrame:
+    """A sheet that is only ever used in another form, which is kept in its place."""
+    return derived((entry.checksum, prepare), lambda: prepare(next(_fetch([entry]))[1]))
+
+
+def _fetch(entries: list[Entry]) -> Iterator[tuple[int, pl.DataFrame]]:
+    for first in range(0, len(entries), _FETCH):
+        wanted = entries[first : first + _FETCH]
+        rows = Sheet.objects.filter(pk__in=[entry.pk for entry in wanted]).values_list("checksum", "data")
+        if len(rows) < len(wanted):
+            raise Replaced
+        yield from ((checksum, frames.unpack(data)) for checksum, data in rows)
+
+
 def _keep(key: Hashable, frame: pl.DataFrame) -> pl.DataFrame:
     if frame.estimated_size() < CACHE_BYTES / 2:
         with _cache_lock:
@@ -99,7 +107,7 @@ def _keep(key: Hashable, frame: pl.DataFrame) -> pl.DataFrame:
     return frame
 
 
-def prepare(project: Project, span: Span, tables: Mapping[str, pl.DataFrame]) -> list[Sheet]:
+def pack(project: Project, span: Span, tables: Mapping[str, pl.DataFrame]) -> list[Sheet]:
     sheets = []
     for name, table in tables.items():
         data = frames.pack(table)

@@ -44,7 +44,7 @@ def run(project: Project, report: Callable[[int, int], None]) -> None:
             pl.col("at") < span.end
         )
         hours = task_costs.roll_up(tasks, "hour", project.time_zone)
-        prepared = sheets.prepare(project, span, {"tasks": tasks, "task_hours": hours})
+        prepared = sheets.pack(project, span, {"tasks": tasks, "task_hours": hours})
         with database.writing():
             sheets.replace(project, span, prepared)
 

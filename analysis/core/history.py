@@ -4,7 +4,7 @@ Everything here looks backward only. `remember` picks the few calls that later o
 block is judged from its own calls and the earlier blocks' remembered ones.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import polars as pl
@@ -32,6 +32,8 @@ _KEYS = {
     "build": [*_MODEL, "prompt_version", "release"],
     "own_build": ["build", "cache_scope", "tenant"],
 }
+_ROLE_KEYS = ("stream", "tenant_prefix", "dialogue", "build", "own_build")
+_ROLES = [f"for_{key}" for key in _ROLE_KEYS]
 _FACTS = [
     *_MODEL,
     *("at", "cache_scope", "prompt_version", "release", "tenant", "conversation", "kind", "counters", "cache_ttl"),
@@ -73,6 +75,28 @@ def close_to(tokens: pl.Expr, expected: pl.Expr) -> pl.Expr:
     return (tokens > 0) & ((shortfall * 10 <= expected) | (shortfall <= 256)).fill_null(True)
 
 
+def previous(
+    calls: pl.DataFrame, key: str, names: Sequence[str], prefix: str, among: pl.Expr | None = None
+) -> pl.DataFrame:
+    """Add columns of the last earlier call with the same key, counting only calls `among`."""
+    place = pl.int_range(pl.len(), dtype=pl.UInt32)
+    found = _latest(calls, key, place if among is None else pl.when(among).then(place), strictly_before=True)
+    return calls.with_columns(pl.col(names).gather(found).name.prefix(prefix))
+
+
+def _latest(calls: pl.DataFrame, key: str, value: pl.Expr, *, strictly_before: bool = False) -> pl.Series:
+    """For each call, the latest value under its key that is not null. With many keys a sort beats a window."""
+    ordered = calls.select(key, value=value).with_row_index("place").sort(key, maintain_order=True)
+    known = pl.when(pl.col("value").is_not_null()).then(pl.col(key)).forward_fill().shift(int(strictly_before))
+    latest = pl.when(known == pl.col(key)).then(pl.col("value").forward_fill().shift(int(strictly_before)))
+    found = ordered.select(latest).to_series()
+    return found.gather(
+        pl.zeros(len(found), pl.UInt32, eager=True).scatter(
+            ordered["place"], pl.int_range(len(found), dtype=pl.UInt32, eager=True)
+        )
+    )
+
+
 def with_rules(calls: pl.DataFrame, rules_for: RulesFor) -> pl.DataFrame:
     """Add each call's input size, its model's rules, and the `step` of time that they and its prices go by."""
     calls = calls.with_columns(step=at // _STEP * _STEP)
@@ -104,20 +128,28 @@ def trace(calls: pl.DataFrame, remembered: list[pl.DataFrame]) -> pl.DataFrame:
     )
     facts = _with_keys(facts)
     if remembered:
-        earlier = _with_keys(pl.concat(remembered).with_columns(message_hashes=pl.lit(""), fresh=False))
-        relevant = earlier.filter(
-            _carries_estimates() | pl.col("dialogue").is_in(facts["dialogue"].unique().implode()) | _ends("own_build")
-        )
-        facts = pl.concat([relevant, facts])
+        facts = pl.concat([_bearing_on(facts, pl.concat(remembered)), facts])
     for step in (_with_left, _with_previous_call, _with_warmth, _with_stable_prefix, _with_lifetimes):
         facts = step(facts)
     return facts
 
 
 def remember(traced: pl.DataFrame) -> pl.DataFrame:
-    fresh = traced.filter(is_fresh, size > 0)
-    needed = _carries_estimates() | _ends("thread") | _ends("own_build")
-    return fresh.filter(needed).select(*_FACTS, *_CONCLUSIONS)
+    """The fresh calls that later ones can depend on, each marked with the keys under which it matters."""
+    fresh = traced.filter(is_fresh, size > 0).with_columns(_roles())
+    return fresh.filter(pl.any_horizontal(_ROLES)).select(*_FACTS, *_CONCLUSIONS, *_ROLES)
+
+
+def recall(remembered: pl.DataFrame) -> pl.DataFrame:
+    """Remembered calls as `trace` takes them. Keys are not stored, since Polars may change how it hashes."""
+    return _with_keys(remembered.with_columns(message_hashes=pl.lit(""), fresh=False))
+
+
+def _bearing_on(fresh: pl.DataFrame, earlier: pl.DataFrame) -> pl.DataFrame:
+    shares = {key: pl.col(key).is_in(fresh[key].unique().implode()) for key in _ROLE_KEYS}
+    bears = pl.any_horizontal(pl.col(f"for_{key}") & shares[key] for key in _ROLE_KEYS)
+    # Each block remembered its own last calls, of which only the latest still matter.
+    return earlier.filter(bears).with_columns(_roles()).filter(bears).drop(_ROLES)
 
 
 def _with_keys(calls: pl.DataFrame) -> pl.DataFrame:
@@ -131,29 +163,37 @@ def _ends(key: str, among: pl.Expr | None = None, count: int = 1) -> pl.Expr:
     """Whether a call is one of the last `count` with its key, counting only calls `among`."""
     if among is None:
         return pl.col(key).is_last_distinct()
+    if count == 1:
+        return among & pl.when(among).then(key).is_last_distinct()
     return among & (among.cum_sum(reverse=True).over(key) <= count)
 
 
-def _carries_estimates() -> pl.Expr:
-    cached = pl.when(read + written > 0).then(read + written)
-    return (
-        _ends("tenant_prefix", pl.col("left") > 0)
+def _roles() -> list[pl.Expr]:
+    cached, touches = pl.when(read + written > 0).then(read + written), pl.col("left") > 0
+    roles = {
+        "stream": _ends("prefix", touches)
         | _ends("stream", written > 0)
         | _ends("prefix", pl.col("sample").is_not_null(), PREFIX_SAMPLES)
-        | _ends("tenant_prefix", pl.col("tenant_sample").is_not_null(), TENANT_SAMPLES)
         | _ends("stream", pl.col("visit_missed").is_not_null(), PREFIX_SAMPLES)
         | _ends("stream", (cached == cached.min().over("stream")).fill_null(False))
-        | _ends("stream", (pl.col("survived") == pl.col("survived").max().over("stream")).fill_null(False))
-    )
+        | _ends("stream", (pl.col("survived") == pl.col("survived").max().over("stream")).fill_null(False)),
+        "tenant_prefix": _ends("tenant_prefix", touches)
+        | _ends("tenant_prefix", pl.col("tenant_sample").is_not_null(), TENANT_SAMPLES),
+        "dialogue": _ends("thread"),
+        "build": _ends("build"),
+        # Blame asks only whether it was within the short lifetime.
+        "own_build": _ends("own_build") & (at >= at.max() - pl.col("short")),
+    }
+    return [roles[key].alias(f"for_{key}") for key in _ROLE_KEYS]
 
 
 def _conclude(name: str, value: pl.Expr) -> pl.Expr:
     return pl.when(is_fresh).then(value).otherwise(name).alias(name)
 
 
-def _carried(name: str, value: pl.Expr, key: str) -> pl.Expr:
+def _carry(calls: pl.DataFrame, name: str, value: pl.Expr, key: str) -> pl.DataFrame:
     """The latest conclusion under a key, this call's included."""
-    return _conclude(name, value).forward_fill().over(key)
+    return calls.with_columns(_latest(calls, key, _conclude(name, value)).alias(name))
 
 
 def _with_left(calls: pl.DataFrame) -> pl.DataFrame:
@@ -171,9 +211,9 @@ def _with_left(calls: pl.DataFrame) -> pl.DataFrame:
 def _with_previous_call(calls: pl.DataFrame) -> pl.DataFrame:
     # A history ends in what was written last, which is the short bucket where both were.
     bucket = pl.when(pl.col("cache_write") > 0).then("short").when(written > 0).then("long")
-    calls = calls.with_columns(_carried("thread_bucket", bucket, "thread"))
+    calls = _carry(calls, "thread_bucket", bucket, "thread")
     names = ("at", "left", "input", "cache_read", "answered_at", "prompt_version", "kind", "cache_ttl", "thread_bucket")
-    calls = calls.with_columns(pl.col(names).shift().over("thread").name.prefix("previous_"))
+    calls = previous(calls, "thread", names, "previous_")
     # A compaction starts the history afresh.
     continues = ((pl.col("conversation") != "") & (pl.col("previous_kind") != "compaction")).fill_null(False)
     return calls.with_columns(continues=continues, follows=continues & (pl.col("previous_left") > 0))
@@ -185,25 +225,18 @@ def _with_warmth(calls: pl.DataFrame) -> pl.DataFrame:
     bucket = pl.when(read == 0).then(
         pl.when(pl.col("cache_write_long") > 0).then("long").when(written > 0).then("short")
     )
-    calls = calls.with_columns(_carried("prefix_bucket", bucket, "prefix"), build_gap=at.diff().over("build"))
-    asked = pl.coalesce(pl.col("cache_ttl") * SECOND, "prefix_bucket", "thread_bucket", 0)
+    calls = _carry(calls, "prefix_bucket", bucket, "prefix").with_columns(build_gap=at.diff().over("build"))
+    calls = calls.with_columns(asked=pl.coalesce(pl.col("cache_ttl") * SECOND, "prefix_bucket", "thread_bucket"))
     for key in ("prefix", "tenant_prefix"):
-        last_touch = {"at": at, "asked": asked, "left": pl.col("left")}
-        calls = calls.with_columns(
-            pl.when(touches).then(value).forward_fill().shift().over(key).alias(f"{key}_{name}")
-            for name, value in last_touch.items()
-        )
-        gap, lifetime = at - pl.col(f"{key}_at"), pl.col(f"{key}_asked").replace(0, None)
+        calls = previous(calls, key, ["at", "asked", "left"], f"{key}_", among=touches)
+        gap, lifetime = at - pl.col(f"{key}_at"), pl.col(f"{key}_asked")
         calls = calls.with_columns(
             gap.alias(f"{key}_gap"),
-            lifetime.alias(f"{key}_asked"),
             (gap <= pl.coalesce("fixed", lifetime, "short")).fill_null(False).alias(f"{key}_warm"),
         )
         # A call that finds the prefix cold writes it, unless it read most of it after all.
         readable = pl.when(read * 2 > pl.col("left")).then(at).otherwise("answered_at")
-        calls = calls.with_columns(
-            _carried(f"{key}_ready", pl.when(touches & ~pl.col(f"{key}_warm")).then(readable), key)
-        )
+        calls = _carry(calls, f"{key}_ready", pl.when(touches & ~pl.col(f"{key}_warm")).then(readable), key)
     return calls
 
 
@@ -221,7 +254,7 @@ def _with_stable_prefix(calls: pl.DataFrame) -> pl.DataFrame:
     calls = _with_usual_read(calls, "tenant_sample", "tenant_prefix", TENANT_SAMPLES)
     calls = calls.with_columns(
         stable=pl.coalesce(
-            pl.col("tenant_sample_usual").forward_fill().over("tenant_prefix"),
+            _latest(calls, "tenant_prefix", pl.col("tenant_sample_usual")),
             pl.col("sample_usual").forward_fill().over("prefix"),
             pl.col("sample_usual").forward_fill().over("stream"),
         ),

@@ -4,7 +4,7 @@ from enum import IntEnum
 
 import polars as pl
 
-from analysis.core.history import at, close_to, read, size, written
+from analysis.core.history import at, close_to, previous, read, size, written
 from analysis.core.pricing import PICO
 from ingest.records import MINUTE, Counters
 
@@ -41,11 +41,8 @@ def situate(traced: pl.DataFrame) -> pl.DataFrame:
     """Each call's `situation`, its `potential` read, and signs of why it might have missed."""
     before = ("at", "build", "input", "left", "cache_read", "kind", "answered_at", "last_message")
     hashes = [f"{layer}_hash" for layer in LAYERS[:3]]
-    calls = traced.with_columns(
-        pl.col(*before, *hashes).shift().over("dialogue").name.prefix("last_"),
-        pl.col(hashes).shift().over("build").name.prefix("build_"),
-        own_gap=at.diff().over("own_build"),
-    )
+    calls = previous(previous(traced, "dialogue", [*before, *hashes], "last_"), "build", hashes, "build_")
+    calls = previous(calls, "own_build", ["at"], "own_")
     pause, short, long = at - pl.col("last_at"), pl.col("short"), pl.col("long")
     continues = (
         (pl.col("conversation") != "")
@@ -53,7 +50,7 @@ def situate(traced: pl.DataFrame) -> pl.DataFrame:
         & (pl.col("last_input") >= pl.col("minimum"))
         & (pause <= long)
     ).fill_null(False)
-    is_warm = pl.col("own_gap") <= short
+    is_warm = at - pl.col("own_at") <= short
     situation = (
         pl.when(pl.col("counters") == Counters.NONE)
         .then(Situation.UNREPORTED)
