@@ -10,7 +10,9 @@ import struct
 from cachewatch_client.call import Call
 from cachewatch_client.safety import guarded
 
-_EVENT_END = re.compile(rb"\r?\n\r?\n")
+_EVENT_END = re.compile(rb"\n\r?\n")
+# After the first token, only these events are worth parsing.
+_TELLING = re.compile(rb'"(?:usage"(?!: ?null)|error"|response\.failed"|diagnostics")|\[DONE\]')
 _FRAME_HEAD = struct.Struct(">III")
 _CHECKSUM_BYTES = 4
 
@@ -61,6 +63,8 @@ class Events(Body):
     def _take_event(self, size: int) -> bytes:
         text = bytes(self.held[:size])
         del self.held[:size]
+        if "ttft_ms" in self.call.fields and not _TELLING.search(text):
+            return text
         data = b"\n".join([line[5:] for line in text.splitlines() if line.startswith(b"data:")])
         self.ended |= data.strip() == b"[DONE]"
         if data.lstrip().startswith(b"{"):

@@ -49,7 +49,9 @@ class Call:
     def read(self, response: Any) -> None:
         extra = field(response, "response_metadata", "ResponseMetadata", "metadata", "x_groq")
         found = {
-            "id": field(response, "id", "response_id", "responseId") or field(extra, "RequestId"),
+            "id": field(field(response, "response_metadata"), "id")  # LangChain's own `id` is not the provider's
+            or field(response, "id", "response_id", "responseId")
+            or field(extra, "RequestId"),
             "model": field(response, "model", "model_version", "modelVersion") or field(extra, "model_name", "model"),
             "service_tier": field(response, "service_tier") or field(field(response, "serviceTier"), "type"),
             "miss_reason": _miss_reason(field(response, "diagnostics", "prompt_cache_diagnostics")),

@@ -72,7 +72,7 @@ def _content(content: Any) -> Any:
 
 
 def _block(block: Any) -> Any:
-    """A message or a part of one. The order of its own keys never reaches the model; that inside a tool's input does."""
+    """A message or a part of one. Its own keys have no order for the model, but those of a tool's input do."""
     if not isinstance(block, dict):
         return block
     return {

@@ -6,7 +6,6 @@ import atexit
 import os
 import weakref
 from collections.abc import AsyncIterator, Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from cachewatch_client.bodies import Body
@@ -32,12 +31,15 @@ class Tap:
             return
         try:
             while True:
-                with self._read():
-                    chunk = next(chunks, None)
+                self._reading = True
+                chunk = next(chunks, None)
                 if shown := self._pass(chunk):
                     yield shown
                 if chunk is None:
                     return
+        except Exception:
+            self._body.call.failed = True
+            raise
         finally:
             self.abandon()
             chunks.close()
@@ -51,15 +53,18 @@ class Tap:
             return
         try:
             while True:
-                with self._read():
-                    try:
-                        chunk = await chunks.__anext__()
-                    except StopAsyncIteration:
-                        chunk = None
+                self._reading = True
+                try:
+                    chunk = await chunks.__anext__()
+                except StopAsyncIteration:
+                    chunk = None
                 if shown := self._pass(chunk):
                     yield shown
                 if chunk is None:
                     return
+        except Exception:
+            self._body.call.failed = True
+            raise
         finally:
             self.abandon()
 
@@ -82,18 +87,8 @@ class Tap:
         if not self._reading:
             self.abandon()
 
-    @contextmanager
-    def _read(self) -> Iterator[None]:
-        self._reading = True
-        try:
-            yield
-        except Exception:
-            self._body.call.failed = True
-            raise
-        finally:
-            self._reading = False
-
     def _pass(self, chunk: bytes | None) -> bytes:
+        self._reading = False
         if chunk is not None:
             return self._body.feed(chunk)
         shown = self._body.rest()

@@ -16,6 +16,7 @@ from cachewatch_client.call import Call
 from cachewatch_client.hosts import host_labels
 from cachewatch_client.safety import guarded, warn_once
 from cachewatch_client.tap import Tap
+from cachewatch_client.values import field
 
 _Client = TypeVar("_Client")
 _KINDS = {
@@ -42,8 +43,8 @@ def watch(client: _Client, *, ask_for_usage: bool = True, **labels: Any) -> _Cli
         original: Any = client
         earlier = vars(original).get("_cachewatch")
         inherited = earlier.labels if earlier else {}
-        twin = type(original).copy(original)
-        if twin._client is not original._client:
+        twin: _Client = type(original).copy(original)
+        if field(twin, "_client") is not original._client:
             twin = type(original).copy(original, http_client=original._client)
         return Watcher(inherited | settings.clean_labels(labels), ask_for_usage).attach(twin)
     return client
@@ -89,7 +90,8 @@ class Watcher:
         self.labels = labels
         self.ask_for_usage = ask_for_usage
 
-    def attach(self, client: Any) -> Any:
+    def attach(self, twin: _Client) -> _Client:
+        client: Any = twin
         send, make_copy = client.request, client.copy
         wrap = self._async_request if inspect.iscoroutinefunction(client.close) else self._sync_request
         client.request = wraps(send)(wrap(client, send))
@@ -97,7 +99,7 @@ class Watcher:
         client._process_response = _noting_answers(client._process_response)
         client.copy = client.with_options = wraps(make_copy)(lambda **changes: self.attach(make_copy(**changes)))
         client._cachewatch = self
-        return client
+        return twin
 
     def _sync_request(self, client: Any, send: Callable[..., Any]) -> Callable[..., Any]:
         def request(cast_to: Any, options: Any, *args: Any, **kwargs: Any) -> Any:
