@@ -1,6 +1,6 @@
 """Streams the records out of files and folders.
 
-`layouts` cuts a file into entries, whether it is JSON Lines, JSON or CSV, and `entries` hands each to its format's reader.
+`layouts` cuts JSON Lines, JSON or CSV into entries, and `entries` hands each to the reader of its format.
 """
 
 from collections.abc import Callable, Iterable, Iterator

@@ -21,13 +21,15 @@ def usage_of(counts: dict[str, int], headings: dict[str, str], setting: str) -> 
     if counts.keys() & {"short", "long", "long_apart"}:
         write = max((write or 0) + counts.get("long_apart", 0), counts.get("short", 0) + long)
     output = counts.get("output", 0) + counts.get("thoughts", 0)
-    if "uncached" in counts or (given is None and any(squash(name).startswith("tokens") for name in headings.values())):
+    if squash(headings.get("uncached", "")).endswith("uncached") or (given is None and _are_ours(headings)):
         buckets = {"uncached": given, "cache_read": read, "cache_write": (write or 0) - long, "cache_write_long": long}
         return {"tokens": buckets | {"output": output}}
     if given is None:
         raise Invalid("", "has no count of input tokens")
     given += counts.get("tool_input", 0)
     split = {"ephemeral_1h_input_tokens": long}
+    if "uncached" in counts:
+        return _exclusive(given, read, write, split, output)
     if "whole" in counts:
         if read is None and not squash(headings["whole"]).endswith("prompttokens"):
             read = 0  # Gemini omits zeros
@@ -37,8 +39,7 @@ def usage_of(counts: dict[str, int], headings: dict[str, str], setting: str) -> 
         usage = {name: counts.get(meaning) for name, meaning in names.items()}
         return {"usage": usage | {"inputTokens": given, "outputTokens": output}}
     elif not _includes_cache(given, (read or 0) + (write or 0), output, counts.get("total"), headings, setting):
-        cache = {"cache_read_input_tokens": read, "cache_creation_input_tokens": write, "cache_creation": split}
-        return {"usage": {"input_tokens": given, "output_tokens": output, **cache}}
+        return _exclusive(given, read, write, split, output)
     return {
         "usage": {
             "prompt_tokens": given,
@@ -49,6 +50,15 @@ def usage_of(counts: dict[str, int], headings: dict[str, str], setting: str) -> 
             "total_tokens": counts.get("total"),
         }
     }
+
+
+def _are_ours(headings: dict[str, str]) -> bool:
+    return bool(headings) and all(name.startswith("tokens.") for name in headings.values())
+
+
+def _exclusive(uncached: int, read: int | None, write: int | None, split: Values, output: int) -> Values:
+    cache = {"cache_read_input_tokens": read, "cache_creation_input_tokens": write, "cache_creation": split}
+    return {"usage": {"input_tokens": uncached, "output_tokens": output, **cache}}
 
 
 def _includes_cache(

@@ -8,23 +8,16 @@ from ingest import files
 from ingest.files.occurrences import Occurrences
 from ingest.records import Call, Deploy, TaskEnd
 from ingest.store import store
+from tests.ingest.files.reading import accepted, read, write
 
 UNTIMED = {"model": "gpt-4o", "tokens": {"uncached": 5}}
 CALL = UNTIMED | {"timestamp": "2025-06-01T10:00:00Z"}
 END = {"type": "task", "task": "t", "outcome": "completed"}
 DEPLOY = {"type": "deploy", "release": "r", "timestamp": "2025-06-01T09:00:00Z"}
-
-
-def write(path, *lines):
-    path.parent.mkdir(exist_ok=True)
-    path.write_text("".join((line if isinstance(line, str) else json.dumps(line)) + "\n" for line in lines))
-    return path
-
-
-def read(*paths):
-    chunks = list(files.read(paths, UTC))
-    records = [record for chunk in chunks for record in chunk.records]
-    return records, [fault for chunk in chunks for fault in chunk.rejected]
+VALUES = {"gen_ai.request.model": "gpt-4o", "gen_ai.usage.input_tokens": "30", "gen_ai.operation.name": "chat"}
+ATTRIBUTES = [{"key": key, "value": {"stringValue": value}} for key, value in VALUES.items()]
+SPAN = {"traceId": "ab" * 16, "spanId": "cd" * 8, "startTimeUnixNano": str(1_750_000_000 * 10**9)}
+EXPORT = {"resourceSpans": [{"scopeSpans": [{"spans": [SPAN | {"attributes": ATTRIBUTES}]}]}]}
 
 
 def test_type_chooses_the_record(tmp_path):
@@ -94,3 +87,38 @@ def test_occurrences_agree_with_a_plain_counter():
         for value, before in zip(hashes, occurrences.add(hashes), strict=True):
             assert before == counter[value]
             counter[value] += 1
+
+
+def test_gzip_is_told_by_content_and_one_cut_short_keeps_its_whole_lines(tmp_path):
+    packed = gzip.compress("".join(json.dumps(CALL | {"id": n}) + "\n" for n in range(3000)).encode())
+    (tmp_path / "a").write_bytes(packed[:-200])
+    records, (fault,) = read(tmp_path / "a")
+    assert len(records) > 2500 and "cannot be read" in fault.message
+
+
+def test_a_file_of_another_kind_gets_one_message(tmp_path):
+    (tmp_path / "a").write_text(json.dumps(CALL), encoding="utf-16")
+    _, faults = read(tmp_path / "a", write(tmp_path / "b", "Dear all,", "hello"))
+    assert ["UTF-8" in faults[0].message, "neither JSON" in faults[1].message, len(faults)] == [True, True, 2]
+
+
+def test_an_otlp_export_may_stand_among_records(tmp_path):
+    calls = accepted(write(tmp_path / "a", CALL, EXPORT))
+    assert [(call.source, call.uncached) for call in calls] == [("file", 5), ("otlp-file", 30)]
+
+
+def test_lines_of_any_shape_are_read_or_rejected(tmp_path):
+    chance = random.Random(5)
+    names = "type payload message usage model info input output modelId response result data timestamp sessionId id"
+    names = (names + " total_token_usage last_token_usage input_tokens outputBodyJson custom_id schemaType").split()
+    leaves = [None, 1, -1, [], [1], "", "assistant", "event_msg", "token_count", "token_usage_record", "session_meta"]
+    leaves += ["ModelInvocationLog", CALL["timestamp"]]
+
+    def tree(depth):
+        return {
+            name: tree(depth - 1) if depth and chance.random() < 0.4 else chance.choice(leaves)
+            for name in chance.sample(names, 7)
+        }
+
+    records, rejected = read(write(tmp_path / "a", *[tree(3) for _ in range(3000)], CALL | {"id": "last"}))
+    assert rejected and "last" in [record.id for record in records]
