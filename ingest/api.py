@@ -4,7 +4,7 @@ from typing import Any, cast
 
 import msgspec
 from django.db import Error as DatabaseError
-from django.http import UnreadablePostError
+from django.http import HttpResponse, UnreadablePostError
 from drf_spectacular.utils import extend_schema_view
 from rest_framework import status
 from rest_framework.exceptions import UnsupportedMediaType
@@ -14,16 +14,22 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from ingest import body
+from ingest import body, litellm, rejections
 from ingest.auth import CanIngest, KeyAuthentication
 from ingest.models import Key
-from ingest.openapi import describe
+from ingest.openapi import describe, describe_litellm
 from ingest.parse import Parser, RecordType, Rejection
+from ingest.records import Record
 from ingest.store import Receipt, store
 
 logger = logging.getLogger(__name__)
 
 _RETRY_SECONDS = 5
+_BODY_FAULTS: dict[type, int] = {
+    body.Unreadable: status.HTTP_400_BAD_REQUEST,
+    body.TooLarge: status.HTTP_413_REQUEST_ENTITY_TOO_LARGE,
+    UnsupportedMediaType: status.HTTP_415_UNSUPPORTED_MEDIA_TYPE,
+}
 _NOTHING = Receipt(accepted=0, duplicates=0)
 
 
@@ -41,26 +47,48 @@ class IngestView(APIView):
     permission_classes = [CanIngest]
     renderer_classes = [JSONRenderer]
     content_negotiation_class = _AlwaysJson
-    expects: RecordType
+    expects: RecordType = "call"
+    source = "api"
 
-    def post(self, request: Request) -> Response:
+    def post(self, request: Request) -> HttpResponse:
         project = cast(Key, request.auth).project
-        records, rejected = Parser(project.zone, "api", self.expects).batch(body.split(_read(request)))
-        return _answer(store(project, records) if records else _NOTHING, rejected)
+        records, rejected = self.read(_read(request), Parser(project.zone, self.source, self.expects))
+        receipt = store(project, records) if records else _NOTHING
+        if rejected:
+            rejections.note(project, self.source, rejected)
+        return self.answer(receipt, rejected)
 
-    def handle_exception(self, exc: Exception) -> Response:
-        if isinstance(exc, body.Unreadable):
-            return _answer(_NOTHING, [Rejection(0, "", str(exc))])
-        if isinstance(exc, body.TooLarge):
-            return Response({"detail": str(exc)}, status.HTTP_413_REQUEST_ENTITY_TOO_LARGE)
+    def read(self, sent: bytes, parser: Parser) -> tuple[list[Record], list[Rejection]]:
+        return parser.batch(body.split(sent))
+
+    def answer(self, receipt: Receipt, rejected: list[Rejection]) -> HttpResponse:
+        code: int = status.HTTP_200_OK
+        if rejected:
+            code = status.HTTP_400_BAD_REQUEST if receipt == _NOTHING else status.HTTP_207_MULTI_STATUS
+        return Response(receipt._asdict() | {"rejected": msgspec.to_builtins(rejected)}, code)
+
+    def refuse(self, code: int, detail: str) -> HttpResponse:
+        """The answer to a request of which nothing was stored."""
+        if code == status.HTTP_400_BAD_REQUEST:
+            return self.answer(_NOTHING, [Rejection(0, "", detail)])
+        return Response({"detail": detail}, code)
+
+    def handle_exception(self, exc: Exception) -> Any:
         if isinstance(exc, DatabaseError):
             logger.error("The database did not take a write: %s", exc)
-            return Response(
-                {"detail": "The database cannot take the write now. Send the request again."},
-                status.HTTP_503_SERVICE_UNAVAILABLE,
-                headers={"Retry-After": str(_RETRY_SECONDS)},
-            )
-        return super().handle_exception(exc)
+            detail = "The database cannot take the write now. Send the request again."
+            answer = self.refuse(status.HTTP_503_SERVICE_UNAVAILABLE, detail)
+            answer["Retry-After"] = str(_RETRY_SECONDS)
+            return answer
+        if code := _BODY_FAULTS.get(type(exc)):
+            rejections.note(cast(Key, self.request.auth).project, self.source, [Rejection(0, "", str(exc))])
+            return self.refuse(code, str(exc))
+        usual = super().handle_exception(exc)
+        answer = self.refuse(usual.status_code, str(usual.data["detail"]))
+        for header in ("WWW-Authenticate", "Retry-After"):
+            if header in usual:
+                answer[header] = usual[header]
+        return answer
 
 
 def _read(request: Request) -> bytes:
@@ -76,13 +104,6 @@ def _read(request: Request) -> bytes:
         return bytes(stream.read())
     except UnreadablePostError:
         raise body.Unreadable("The body was cut short.") from None
-
-
-def _answer(receipt: Receipt, rejected: list[Rejection]) -> Response:
-    code: int = status.HTTP_200_OK
-    if rejected:
-        code = status.HTTP_400_BAD_REQUEST if receipt == _NOTHING else status.HTTP_207_MULTI_STATUS
-    return Response(receipt._asdict() | {"rejected": msgspec.to_builtins(rejected)}, code)
 
 
 _CALL = {
@@ -106,3 +127,11 @@ class TasksView(IngestView):
 @extend_schema_view(post=describe("deploy", "Record deploys", {"release": "9f2c1ab", "environment": "production"}))
 class DeploysView(IngestView):
     expects = "deploy"
+
+
+@extend_schema_view(post=describe_litellm())
+class LiteLlmView(IngestView):
+    source = "litellm"
+
+    def read(self, sent: bytes, parser: Parser) -> tuple[list[Record], list[Rejection]]:
+        return litellm.read_batch(body.split(sent), parser)

@@ -15,6 +15,14 @@ Schema = dict[str, Any]
 _REQUIRED = {"call": ["model"], "task": ["task", "outcome"]}
 _UNTOUCHED = {"type": "object", "additionalProperties": True, "description": "The provider's object, untouched."}
 _PROBLEM = {"type": "object", "properties": {"detail": {"type": "string"}}}
+_ANY_OBJECT = {"type": "object", "additionalProperties": True}
+_REFUSALS = {
+    401: "The key is missing, unknown or revoked.",
+    403: "The key's scope is not ingest.",
+    413: f"Over {MAX_RECORDS:,} records or {MAX_MEGABYTES} MB.",
+    415: "Compressed with something other than gzip, or of a type that the endpoint does not take.",
+    503: "The database cannot take the write. Send again after Retry-After.",
+}
 
 
 def describe(expects: RecordType, summary: str, example: Schema) -> Any:
@@ -22,9 +30,6 @@ def describe(expects: RecordType, summary: str, example: Schema) -> Any:
     record = _schema(inspect.type_info(SENT[expects]))
     if expects in _REQUIRED:
         record["required"] = _REQUIRED[expects]
-    rejected = _schema(inspect.type_info(list[Rejection]))
-    counts = {name: {"type": "integer"} for name in ("accepted", "duplicates")}
-    answer = {"type": "object", "properties": counts | {"rejected": rejected}}
     return extend_schema(
         summary=summary,
         description="One object, an array or JSON Lines, gzipped or not. Answers once the records are durable.",
@@ -34,17 +39,43 @@ def describe(expects: RecordType, summary: str, example: Schema) -> Any:
             "application/x-ndjson": {"type": "string", "description": "One record a line."},
         },
         examples=[OpenApiExample("One record", example, request_only=True)],
-        responses={
-            200: OpenApiResponse(answer, "No record was rejected."),
-            207: OpenApiResponse(answer, "Some records were rejected, and the rest are stored."),
-            400: OpenApiResponse(answer, "Every record was rejected, or the body is unreadable."),
-            401: OpenApiResponse(_PROBLEM, "The key is missing, unknown or revoked."),
-            403: OpenApiResponse(_PROBLEM, "The key's scope is not ingest."),
-            413: OpenApiResponse(_PROBLEM, f"Over {MAX_RECORDS:,} records or {MAX_MEGABYTES} MB."),
-            415: OpenApiResponse(_PROBLEM, "Compressed with something other than gzip."),
-            503: OpenApiResponse(_PROBLEM, "The database cannot take the write. Send again after Retry-After."),
-        },
+        responses=_answers(),
     )
+
+
+def describe_litellm() -> Any:
+    return extend_schema(
+        summary="Record calls from LiteLLM",
+        description="What LiteLLM's generic_api callback posts. Hits in its response cache are passed over.",
+        tags=["ingest"],
+        request={"application/json": {"type": "array", "items": _ANY_OBJECT, "maxItems": MAX_RECORDS}},
+        responses=_answers(),
+    )
+
+
+def describe_otlp(summary: str) -> Any:
+    return extend_schema(
+        summary=summary,
+        description="OTLP/HTTP, gzipped or not. An error is a google.rpc.Status, in the request's encoding.",
+        tags=["ingest"],
+        request={"application/x-protobuf": {"type": "string", "format": "binary"}, "application/json": _ANY_OBJECT},
+        responses={
+            200: OpenApiResponse(_ANY_OBJECT, "Stored, but for any that partialSuccess counts."),
+            400: OpenApiResponse(_ANY_OBJECT, "The body is not an OTLP export."),
+        }
+        | {code: OpenApiResponse(_ANY_OBJECT, cause) for code, cause in _REFUSALS.items()},
+    )
+
+
+def _answers() -> dict[int, OpenApiResponse]:
+    rejected = _schema(inspect.type_info(list[Rejection]))
+    counts = {name: {"type": "integer"} for name in ("accepted", "duplicates")}
+    answer = {"type": "object", "properties": counts | {"rejected": rejected}}
+    return {
+        200: OpenApiResponse(answer, "No record was rejected."),
+        207: OpenApiResponse(answer, "Some records were rejected, and the rest are stored."),
+        400: OpenApiResponse(answer, "Every record was rejected, or the body is unreadable."),
+    } | {code: OpenApiResponse(_PROBLEM, cause) for code, cause in _REFUSALS.items()}
 
 
 def _schema(kind: inspect.Type) -> Schema:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import UTC, datetime, tzinfo
 from typing import Any, Literal
 
@@ -55,12 +55,16 @@ class Parser:
         """For readers of other formats. Numbers may be given as text, and labels as numbers."""
         return self.build(self._convert(values))
 
-    def batch(self, texts: Iterable[bytes]) -> tuple[list[Record], list[Rejection]]:
+    def batch(
+        self, texts: Iterable[bytes], read: Callable[[bytes], Iterable[Record]] | None = None
+    ) -> tuple[list[Record], list[Rejection]]:
+        """`read` is for records in another form than ours."""
+        read = read or self.from_json
         records: list[Record] = []
         rejected = []
         for index, text in enumerate(texts):
             try:
-                records += self.from_json(text)
+                records += read(text)
             except Invalid as error:
                 rejected.append(Rejection(index, error.field, error.message))
         return records, rejected
@@ -73,7 +77,7 @@ class Parser:
             return _DECODERS[name].decode(text)
         except (ValueError, msgspec.DecodeError, RecursionError):
             # The slow way takes numbers as labels, and can name the field that holds a NaN or broken text.
-            return self._convert(_load(text))
+            return self._convert(load(text))
 
     def build(self, sent: Sent, *, plain: bool = False) -> Sequence[Record]:
         """`plain` promises text with no NUL or lone surrogate, which saves looking at each field."""
@@ -121,7 +125,7 @@ def is_plain(text: bytes) -> bool:
     return text.isascii() and _BACKSLASH not in text
 
 
-def _load(text: bytes) -> Any:
+def load(text: bytes) -> Any:
     try:
         return json.loads(text.decode(errors="surrogateescape"))
     except RecursionError:
