@@ -1,3 +1,5 @@
+import shlex
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_http_methods
@@ -18,6 +20,7 @@ def guide(request: HttpRequest, project: Project, key: str = "") -> HttpResponse
     context = {
         "project": project,
         "key": key,
+        "quoted_name": shlex.quote(project.name),
         "base_url": request.build_absolute_uri("/").rstrip("/"),
         "pulse": live.pulse(project),
         "waiting": queries.extent(project) is None,

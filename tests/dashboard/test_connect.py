@@ -1,3 +1,9 @@
+import html
+import re
+import shlex
+
+from django.urls import resolve
+
 from ingest.keys import find_key
 
 
@@ -17,3 +23,17 @@ def test_a_new_key_is_shown_once_inside_the_request(signed_in, project):
     assert (find_key(secret).project, find_key(secret).scope) == (project, "ingest")
     assert secret not in signed_in.get("/p/shop/connect").text
     assert project.keys.count() == 1
+
+
+def test_every_address_in_a_snippet_is_served(signed_in, project):
+    paths = set(re.findall(r"http://testserver(/\S+)", signed_in.get("/p/shop/connect").text))
+    assert {resolve(path).url_name for path in paths} == {
+        f"ingest-{name}" for name in ("calls", "deploys", "traces", "litellm")
+    }
+
+
+def test_a_project_name_stays_one_word_of_the_import_command(signed_in, project):
+    project.name = "Ada's $(app) <b>"
+    project.save()
+    command = re.search(r"cachewatch import [^<]+", signed_in.get("/p/shop/connect").text)[0]
+    assert shlex.split(html.unescape(command))[2:] == ["--project", project.name, "calls.jsonl"]
