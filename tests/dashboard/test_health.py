@@ -17,6 +17,7 @@ def test_an_empty_project_still_shows_what_was_rejected(signed_in, project):
     page = signed_in.get(PAGE).text
     assert "model is &lt;required&gt;." in page
     assert "3 rejected records" in page
+    assert "needs a look: 3 rejected records" in signed_in.get("/p/shop/").text
 
 
 def test_healthy_calls_raise_no_notice(signed_in, project):
@@ -24,7 +25,7 @@ def test_healthy_calls_raise_no_notice(signed_in, project):
     page = signed_in.get(PAGE).text
     assert "Nothing needs a look" in page
     assert "carry every tag" in page
-    assert "See Health" not in signed_in.get("/p/shop/").text
+    assert "needs a look" not in signed_in.get("/p/shop/").text
 
 
 def test_each_source_is_listed_with_what_it_lacks(signed_in, project):
