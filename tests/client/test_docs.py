@@ -15,16 +15,17 @@ _gemini = {{"modelVersion": "gemini-2.5-pro", "usageMetadata": _counts}}
 gemini = SimpleNamespace(models=SimpleNamespace(generate_content=lambda **_: _gemini))
 """
 A_FAILURE = """
-from contextlib import suppress
-with suppress(Exception):
-    client.with_options(max_retries=0, timeout=1e-9).messages.create(**request)
+import anthropic, cachewatch_client, contextlib
+with contextlib.suppress(anthropic.BadRequestError):
+    cachewatch_client.watch(anthropic.Anthropic()).messages.create(**request)
 """
 
 
 def test_the_python_examples_reach_a_real_server(server, provider):
+    provider.refusals = [(400, {})]
     reader = Reader(server, ANTHROPIC_BASE_URL=provider.url, ANTHROPIC_API_KEY="key")
     page = "\n".join(snippet.code for snippet in snippets("client.md", "python"))
-    done = reader.run(Snippet("client.md", "python", page), before=GIVEN, after=A_FAILURE)
+    done = reader.run(Snippet("client.md", "python", page), before=GIVEN + A_FAILURE)
 
     totals = reader.summary()["totals"]
     assert done.stderr == ""
