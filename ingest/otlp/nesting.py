@@ -1,7 +1,7 @@
 """Drops the spans that repeat the calls beneath them, as when two instrumentations wrap one request."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ingest.records import BUCKETS, Call
@@ -12,8 +12,8 @@ SpanKey = tuple[Any, Any]  # a trace's id and a span's
 _INHERITED = (*(field for field in TAGS if field != "kind"), "ttft_ms", "billed_usd")
 
 
-def calls_beneath(parents: dict[SpanKey, Any], calls: dict[SpanKey, Any]) -> dict[SpanKey, list[SpanKey]]:
-    """For each call that has some, the nearest calls below it. `parents` is used up."""
+def calls_beneath(parents: dict[SpanKey, Any], calls: dict[SpanKey, Any]) -> Iterator[tuple[SpanKey, list[SpanKey]]]:
+    """Each call that has some, with the nearest calls below it, outermost first. `parents` is used up."""
     beneath = defaultdict(list)
     nearest: dict[SpanKey, SpanKey | None] = {}
     for key in calls:
@@ -27,7 +27,12 @@ def calls_beneath(parents: dict[SpanKey, Any], calls: dict[SpanKey, Any]) -> dic
             nearest[step] = above
         if above and above != key:
             beneath[above].append(key)
-    return beneath
+    inner = {key for below in beneath.values() for key in below}
+    waiting = [key for key in beneath if key not in inner]
+    while waiting:
+        key = waiting.pop()
+        yield key, beneath[key]
+        waiting += [child for child in beneath[key] if child in beneath]
 
 
 def repeats(outer: Call, inner: Sequence[Call]) -> bool:

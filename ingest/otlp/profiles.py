@@ -15,6 +15,7 @@ _CALL = re.compile(
 )
 _MAIN_THREAD = re.compile(r"repl_main_thread.*|main|sdk")
 _OPENLLMETRY_MARKS = ("llm.request.type", "llm.usage.total_tokens", "gen_ai.usage.cache_read_input_tokens")
+_SINCE_VERCEL_6 = {"ai.usage.inputTokenDetails.cacheReadTokens", "gen_ai.usage.cache_read.input_tokens"}
 _LIBRARIES = ("openinference.instrumentation.", "opentelemetry.instrumentation.")
 # Fields that need more than copying.
 _RESHAPED = {"ttft_seconds", "providerMetadata", *(field for field in names.PER_CALL if "." in field)}
@@ -47,6 +48,7 @@ class Profile:
         self.fields = _labels(given, operation) | self.inherited
         self.side_thread = _side_thread(given)
         self.vercel = any(key.startswith("ai.usage.") for key in layout.places)
+        self.vercel_5 = self.vercel and _SINCE_VERCEL_6.isdisjoint(layout.places)
         self.stated_input = str(given.get("input_tokens", "")).strip().lower()
         self.exclusive = self.stated_input == "exclusive" or (
             not self.stated_input and _is_exclusive(origin.scope, layout, self.fields)

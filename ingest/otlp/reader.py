@@ -120,7 +120,7 @@ class _Reading:
 
     def _repeated(self) -> set[int]:
         repeated = set()
-        for key, below in nesting.calls_beneath(self.parents, self.places).items():
+        for key, below in nesting.calls_beneath(self.parents, self.places):
             outer = self.results[self.places[key]]
             found = (self.results[self.places[child]] for child in below)
             inner = [result[0] for result in found if not isinstance(result, Rejection)]

@@ -62,7 +62,7 @@ def _shape(counts: Values, profile: Profile) -> Values:
     if (long := counts.pop("long", None)) is not None:
         counts["cache_creation"] = {"ephemeral_1h_input_tokens": long}
     if profile.vercel and counts:
-        return _vercel(counts, profile.stated_input)
+        return _vercel(counts, profile)
     if profile.exclusive:
         return {_EXCLUSIVE.get(name, name): count for name, count in counts.items()}
     if profile.stated_input:
@@ -70,12 +70,12 @@ def _shape(counts: Values, profile: Profile) -> Values:
     return counts
 
 
-def _vercel(counts: Values, stated_input: str) -> Values:
+def _vercel(counts: Values, profile: Profile) -> Values:
     usage = {_VERCEL.get(name, name): count for name, count in counts.items()}
     uncached, write = usage.pop("noCacheTokens", None), usage.pop("cache_creation_input_tokens", None)
-    if stated_input == "exclusive":
+    if profile.stated_input == "exclusive":
         uncached = usage.get("inputTokens")
-    if stated_input or uncached is not None or write is not None:
+    if profile.stated_input or not profile.vercel_5 or uncached is not None or write is not None:
         usage["inputTokenDetails"] = {"noCacheTokens": uncached, "cacheWriteTokens": write}
     return usage
 
