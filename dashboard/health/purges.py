@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 from django import forms
+from django.http import QueryDict
 
 from analysis import sheets
 from dashboard import tables
@@ -39,8 +40,8 @@ class PurgeForm(forms.Form):
     start = _time_field("From")
     end = _time_field("Until")
 
-    def __init__(self, project: Project, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, label_suffix="", **kwargs)
+    def __init__(self, project: Project, given: QueryDict | None, initial: dict[str, Any]) -> None:
+        super().__init__(given, initial=initial, label_suffix="")
         days = whole_sheet(project, "health")
         for label in ("source", "service", "environment"):
             known = [] if days is None else days[label].unique().sort().to_list()
