@@ -22,7 +22,7 @@ def analyze(as_json: bool, group_by: tuple[str, ...], paths: tuple[Path, ...], *
     """Report on files or folders, with no server and nothing kept."""
     startup.start_apart()
     from cachewatch.cli import analyze_report, loading
-    from dashboard.queries import Query, extent
+    from dashboard.queries import Query
 
     project = startup.project_named("analyze")
     tally = loading.load(project, paths, conventions)
@@ -45,4 +45,5 @@ def analyze(as_json: bool, group_by: tuple[str, ...], paths: tuple[Path, ...], *
     if as_json or not tally.accepted:
         loading.report_problems(tally)
     else:
-        analyze_report.show(result, tally, extent(project), project.zone)
+        days = [day["start"] for day in query.series("day") if day["calls"]]
+        analyze_report.show(result, tally, (days[0], days[-1]) if days else None, project.zone)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime, tzinfo
+from io import TextIOWrapper
 from typing import Any
 
 from rich.console import RenderableType
@@ -25,8 +26,10 @@ _BAR = 20
 
 
 def show(result: Figures, tally: Tally, extent: tuple[datetime, datetime] | None, zone: tzinfo) -> None:
+    if isinstance(out.file, TextIOWrapper):
+        out.file.reconfigure(errors="replace")
     totals = result["totals"]
-    # Whether a fault is ongoing is judged at the files' last call, however old they are.
+    # Whether a fault is ongoing is judged on the files' last day, however old they are.
     last = extent[1] if extent else datetime.now(UTC)
     for finding in result["findings"]:
         _show_finding(wording.describe(finding, zone, last))
@@ -57,14 +60,15 @@ def _show_finding(finding: Figures) -> None:
     place = ", ".join(filter(None, (finding["environment"], finding["service"])))
     rows = [
         ("Cause", f"{finding['cause_title']}. {finding['explanation']}"),
-        ("Price", finding["effect"]),
-        ("State", finding["state"] + (f" ({place})" if place else "")),
+        ("Effect", finding["effect"]),
+        ("Where", place),
     ]
     grid = Table.grid(padding=(0, 2))
     grid.add_column(style="dim", no_wrap=True)
     grid.add_column(overflow="fold")
     for name, words in rows:
-        grid.add_row(name, Text(printable(words)))
+        if words:
+            grid.add_row(name, Text(printable(words)))
     _indented(grid, _PROSE_WIDTH)
 
 

@@ -9,8 +9,8 @@ from ingest.files.values import Values
 
 # Names that come from the shapes of OpenAI, Codex, Gemini, LangChain, Vercel and OpenTelemetry.
 _INSIDE_INPUT = re.compile(r"cached|details|cachehit|^genai")
-# Those of Anthropic, Bedrock and Claude Code.
-_BESIDE_INPUT = re.compile(r"cache(read|write)inputtoken|cachecreation(input)?tokens|ephemeral")
+# Those of Anthropic, Bedrock and Claude Code. Bedrock shares `cache_write_input_tokens` with Codex.
+_BESIDE_INPUT = re.compile(r"cachereadinputtoken|cachecreation(input)?tokens|ephemeral")
 
 
 def usage_of(counts: dict[str, int], headings: dict[str, str], setting: str) -> Values:
@@ -38,7 +38,7 @@ def usage_of(counts: dict[str, int], headings: dict[str, str], setting: str) -> 
         names = {"cachedInputTokens": "read", "reasoningTokens": "reasoning", "totalTokens": "total"}
         usage = {name: counts.get(meaning) for name, meaning in names.items()}
         return {"usage": usage | {"inputTokens": given, "outputTokens": output}}
-    elif not _includes_cache(given, (read or 0) + (write or 0), output, counts.get("total"), headings, setting):
+    elif not _includes_cache(counts, (read or 0) + (write or 0), output, headings, setting):
         return _exclusive(given, read, write, split, output)
     return {
         "usage": {
@@ -61,14 +61,15 @@ def _exclusive(uncached: int, read: int | None, write: int | None, split: Values
     return {"usage": {"input_tokens": uncached, "output_tokens": output, **cache}}
 
 
-def _includes_cache(
-    given: int, cached: int, output: int, total: int | None, headings: dict[str, str], setting: str
-) -> bool:
+def _includes_cache(counts: dict[str, int], cached: int, output: int, headings: dict[str, str], setting: str) -> bool:
     if setting:
         return setting == "with-cache"
-    beside = tuple(headings[name] for name in ("read", "write", "short", "long") if name in headings)
-    if (named := _named_way(beside)) is not None:
-        return named
+    given, total = counts["input"], counts.get("total")
+    # A zero may only fill another provider's column, so it speaks last.
+    present = [name for name in ("read", "write", "short", "long") if name in counts]
+    for names in ([name for name in present if counts[name]], present):
+        if (named := _named_way(tuple(headings[name] for name in names))) is not None:
+            return named
     if not cached or cached > given or total == given + cached + output:
         return False
     if total == given + output:
@@ -80,6 +81,6 @@ def _includes_cache(
 @lru_cache(maxsize=256)
 def _named_way(headings: tuple[str, ...]) -> bool | None:
     names = [squash(heading) for heading in headings]
-    if any(map(_INSIDE_INPUT.search, names)):
-        return True
-    return False if any(map(_BESIDE_INPUT.search, names)) else None
+    inside = any(map(_INSIDE_INPUT.search, names))
+    beside = any(_BESIDE_INPUT.search(name) for name in names if not _INSIDE_INPUT.search(name))
+    return None if inside == beside else inside

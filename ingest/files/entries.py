@@ -25,6 +25,7 @@ SOURCE = "file"
 OTLP_SOURCE = "otlp-file"
 _ENTRIES_AT_ONCE = 2_000
 _EXPORTS = ("resourceSpans", "resourceLogs", "resourceMetrics", "resource_spans", "resource_logs")
+_REMARKS = (b"#", b"//", b"```")
 _LISTS = ("data", "calls", "records", "responses", "results", "items")
 
 
@@ -88,6 +89,8 @@ class EntryReader:
             self._reject(number, error, SOURCE)
 
     def _add_other(self, number: int, entry: bytes) -> None:
+        if entry.startswith(_REMARKS):
+            return
         source = SOURCE
         try:
             line = self._load(entry)

@@ -45,7 +45,8 @@ def _cut(stream: io.BufferedReader, conventions: Conventions) -> Iterator[Entry]
     head = stream.peek().removeprefix(codecs.BOM_UTF8).lstrip()
     if b"\0" in head[:16]:
         raise BadFile("is not UTF-8 text; save it as CSV or JSON in UTF-8")
-    if _ARRAY.match(head) or _SPREAD_OBJECT.match(head):
+    has_bare_returns = head.startswith(b"{") and b"}\r{" in head
+    if _ARRAY.match(head) or _SPREAD_OBJECT.match(head) or has_bare_returns:
         return documents.entries(_text(stream))
     if head and not head.startswith(b"{"):
         if separator := table.separator_of(head.decode(errors="replace")):

@@ -24,6 +24,7 @@ _SAMPLE_ROWS = 1_000
 _AMOUNTS = frozenset({"cost_usd", "ttft_ms", "duration_ms", "cache_ttl"})
 _OBJECTS = frozenset({"usage", "tokens", "fingerprint"})
 _EMPTY = frozenset({"", "null", "NULL", r"\N"})
+_NOT_KNOWN = frozenset({"nan", "n/a", "#n/a", "na", "none", "-"})
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?", re.IGNORECASE)
 
 Row = tuple[int, list[str] | Invalid]
@@ -88,8 +89,8 @@ class _Table:
         )
 
     def is_furniture(self, row: list[str]) -> bool:
-        """The header again, or a row of totals."""
-        if row == self._header:
+        """The header again, a Markdown fence, or a row of totals."""
+        if row == self._header or row == ["```"]:
             return True
         if not _TOTAL.fullmatch(label := next(filter(None, row))):
             return False
@@ -111,7 +112,8 @@ class _Table:
                 if count > counts.get(meaning, -1):
                     counts[meaning], headings[meaning] = count, heading
             elif meaning in _AMOUNTS:
-                record[meaning] = spelling.number(heading, cell, mark, whole=False)
+                if cell.lower() not in _NOT_KNOWN:
+                    record[meaning] = spelling.number(heading, cell, mark, whole=False)
             elif meaning in _OBJECTS or (meaning in ("miss_reason", "fingerprint.messages") and cell[0] in "[{"):
                 record[meaning] = _object(heading, cell)
             else:

@@ -20,8 +20,10 @@ def small_window(monkeypatch):
         json.dumps(CALLS, indent=2),
         json.dumps({"data": CALLS, "has_more": False}, indent=2),
         "\n".join(json.dumps(call, indent="\t") for call in CALLS),
+        "\r".join(map(json.dumps, CALLS)),
+        "\n".join(["```jsonl", "# June", *map(json.dumps, CALLS), "```"]),
     ],
-    ids=["array", "pretty array", "page", "pretty objects"],
+    ids=["array", "pretty array", "page", "pretty objects", "bare returns", "pasted"],
 )
 def test_each_layout_gives_the_records_of_json_lines(tmp_path, text):
     assert accepted(write(tmp_path / "a", text)) == accepted(write(tmp_path / "b", *CALLS))

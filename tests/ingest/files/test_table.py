@@ -21,6 +21,10 @@ HEADER = "timestamp,model,uncached,cache_read,cost_usd"
         ("promptTokenCount,cachedContentTokenCount,thoughtsTokenCount", "100,60,4", (40, 60, 0, 0, 4)),
         ("input_tokens,cache_read_tokens,total_tokens", "100,60,100", (40, 60, 0, 0, 0)),
         ("input_tokens,cache_read_input_tokens,cached_tokens", "100,0,60", (40, 60, 0, 0, 0)),
+        ("input_tokens,cached_tokens,cache_creation_input_tokens", "100,0,60", (100, 0, 60, 0, 0)),
+        ("input_tokens,cached_input_tokens,cache_write_input_tokens", "100,0,60", (40, 0, 60, 0, 0)),
+        ("inputTokens,cacheReadInputTokens,cacheWriteInputTokens", "100,0,60", (100, 0, 60, 0, 0)),
+        ("uncached,cost_usd", "5,NaN", (5, 0, 0, 0, 0)),
         ("usage", '"{""input_tokens"": 4, ""cache_read_input_tokens"": 6}"', (4, 6, 0, 0, 0)),
     ],
 )
