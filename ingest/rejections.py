@@ -23,7 +23,7 @@ _TABLE = Refusal._meta.db_table
 _ADD = f'(project_id, source, field, reason) DO UPDATE SET "count" = {_TABLE}."count" + excluded."count", '
 _ADD += '"last" = excluded."last"'
 # From the first quotation mark to the last, since the quoted text may hold marks of its own or be cut short.
-_QUOTED = re.compile(r"""(?:["“]|(?<!\w)['‘])(?:.*["”'’](?!\w)|.*)""", re.DOTALL)
+_QUOTED = re.compile(r"""(?:["“]|(?<!\w)['\u2018])(?:.*["”'\u2019](?!\w)|.*)""", re.DOTALL)
 _PLACE = re.compile(r" (?:at|on) (?:character|line|byte|position) [\d,]*\d| \(byte \d+\)|\[\d+\]")
 _VALUE = re.compile(r"(?<!limit of )(?<![\w,./-])[\w-]*\d[\w:.,+-]{3,}\w|[^\s]{60,}|[\x00-\x1f\ud800-\udfff]")
 
