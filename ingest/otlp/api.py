@@ -1,12 +1,12 @@
 """OTLP/HTTP. Every answer is the protocol's own message, in the request's encoding."""
 
+from collections.abc import Callable
 from typing import Any
 
 import msgspec
 from django.http import HttpResponse
 from drf_spectacular.utils import extend_schema_view
 from google.protobuf.json_format import MessageToDict
-from google.protobuf.message import Message
 from google.rpc import code_pb2, status_pb2
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceResponse
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
@@ -40,7 +40,7 @@ class _OtlpView(IngestView):
     source = "otlp"
     signal: str
     item: str
-    reply: type[Message]
+    reply: Callable[..., Any]
     rejected_field: str
 
     def read(self, sent: bytes, parser: Parser) -> tuple[list[Record], list[Rejection]]:

@@ -14,6 +14,8 @@ _INHERITED = (*(field for field in TAGS if field != "kind"), "ttft_ms", "billed_
 
 def calls_beneath(parents: dict[SpanKey, Any], calls: dict[SpanKey, Any]) -> Iterator[tuple[SpanKey, list[SpanKey]]]:
     """Each call that has some, with the nearest calls below it, outermost first. `parents` is used up."""
+    if set(parents.values()).isdisjoint([span for _, span in calls]):
+        return
     beneath = defaultdict(list)
     nearest: dict[SpanKey, SpanKey | None] = {}
     for key in calls:

@@ -1,7 +1,8 @@
 """What a span's shared attributes decide: whether it is a call, its labels, and how its input is counted."""
 
 import re
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from ingest.otlp import names
 from ingest.otlp.layouts import Layout
@@ -21,7 +22,8 @@ _LIBRARIES = ("openinference.instrumentation.", "opentelemetry.instrumentation."
 _RESHAPED = {"ttft_seconds", "providerMetadata", *(field for field in names.PER_CALL if "." in field)}
 
 
-class Origin(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Origin:
     """A resource and an instrumentation scope. The resource's attributes are still encoded."""
 
     encoding: Encoding
@@ -116,4 +118,5 @@ def _weigh(key: tuple[Origin, Layout, tuple[bytes, ...]]) -> int:
     return 2 * sum(map(len, (*shared, *origin.shared, *origin.own))) + len(origin.scope) + 1500
 
 
+ORIGINS: Memo[tuple[Any, ...], Origin] = Memo(lambda key: Origin(*key), lambda key: len(str(key)) + 500)
 PROFILES = Memo(lambda key: Profile(*key), _weigh)

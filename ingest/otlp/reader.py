@@ -8,13 +8,14 @@ from xxhash import xxh3_128_hexdigest
 
 from ingest.body import TooLarge, check_count
 from ingest.errors import Invalid
-from ingest.limits import MAX_SPANS
+from ingest.limits import MAX_RECORDS, MAX_SPANS
 from ingest.otlp import nesting
 from ingest.otlp.layouts import LAYOUTS
 from ingest.otlp.names import FIRST_TOKEN_EVENTS
-from ingest.otlp.profiles import PROFILES, Origin, Profile
+from ingest.otlp.profiles import ORIGINS, PROFILES, Origin, Profile
 from ingest.otlp.values import Values, build, read_values
 from ingest.otlp.wire import Encoding
+from ingest.otlp.wire_json import JsonSpan
 from ingest.parse import Parser, Rejection
 from ingest.records import Call, Record
 
@@ -55,11 +56,12 @@ class _Reading:
                 if self.seen + len(items) > most:
                     raise TooLarge(f"A request may hold at most {most:,} spans or log records. Send smaller batches.")
                 scope = str(scoped.scope.name or "") if scoped.scope else ""
-                yield Origin(self.encoding, scope, layout, layout.shared(encoded), layout.own(encoded)), items
+                yield ORIGINS[self.encoding, scope, layout, layout.shared(encoded), layout.own(encoded)], items
                 self.seen += len(items)
 
     def add_spans(self, origin: Origin, spans: Sequence[Any]) -> None:
         columns, parents, places, results = self.encoding.columns, self.parents, self.places, self.results
+        encoding, parser = self.encoding, self.parser
         for index, span in enumerate(spans, self.seen):
             keys, encoded = columns(span.attributes)
             layout = LAYOUTS[keys]
@@ -71,14 +73,14 @@ class _Reading:
                 continue
             places[key] = len(results)
             try:
-                values = read_values(self.encoding, profile, encoded)
+                values = read_values(encoding, profile, encoded)
                 _add_span(values, span, profile)
                 if "id" not in values:
-                    values["id"] = self._span_id(span) or _content_id(values)
-                results.append(build(self.parser, values))
+                    values["id"] = self._id_of(*key) or _content_id(values)
+                results.append(build(parser, values))
             except Invalid as error:
                 results.append(Rejection(index, error.field, error.message))
-            if self.limited:
+            if len(results) > MAX_RECORDS and self.limited:
                 check_count(len(results))
 
     def add_logs(self, origin: Origin, logs: Sequence[Any]) -> None:
@@ -98,7 +100,9 @@ class _Reading:
                 _add_log(values, log, failed=profile.failed or event.endswith("api_error"))
                 if "id" not in values:
                     # An inference event repeats its span. Claude Code's events share one.
-                    values["id"] = (event == _INFERENCE_EVENT and self._span_id(log)) or _content_id(values)
+                    values["id"] = (
+                        event == _INFERENCE_EVENT and self._id_of(log.trace_id, log.span_id)
+                    ) or _content_id(values)
                 self.results.append(build(self.parser, values))
             except Invalid as error:
                 self.results.append(Rejection(index, error.field, error.message))
@@ -138,9 +142,6 @@ class _Reading:
         named = getattr(log, "event_name", None) or (place is not None and self.encoding.value(encoded[place]))
         return named or self.encoding.value(bytes(log.body))
 
-    def _span_id(self, item: Any) -> str:
-        return self._id_of(item.trace_id, item.span_id)
-
     def _id_of(self, trace: Any, span: Any) -> str:
         if not trace or not span:
             return ""
@@ -149,7 +150,9 @@ class _Reading:
 
 
 def _add_span(values: Values, span: Any, profile: Profile) -> None:
-    start, end = _nanoseconds(span.start_time_unix_nano), _nanoseconds(span.end_time_unix_nano)
+    start, end = span.start_time_unix_nano, span.end_time_unix_nano
+    if type(span) is JsonSpan:
+        start, end = _nanoseconds(start), _nanoseconds(end)
     if start:
         values["timestamp"] = start / 1e9
         if end >= start:
@@ -174,8 +177,6 @@ def _add_log(values: Values, log: Any, *, failed: bool) -> None:
 
 
 def _nanoseconds(given: Any) -> int:
-    if type(given) is int and given < 1e30:
-        return given
     try:
         return int(min(int(given or 0), 1e30))
     except (TypeError, ValueError, OverflowError):

@@ -42,7 +42,7 @@ class _Item(_Described):
     span_id: str | None = None
 
 
-class _Span(_Item):
+class JsonSpan(_Item):
     parent_span_id: str | None = None
     start_time_unix_nano: Any = 0
     end_time_unix_nano: Any = 0
@@ -63,7 +63,7 @@ class _Scope(_Message):
 
 class _Scoped(_Message):
     scope: _Scope | None = None
-    spans: list[_Span] | None = None
+    spans: list[JsonSpan] | None = None
     log_records: list[_Log] | None = None
 
 

@@ -78,8 +78,8 @@ def _flat_columns(attributes: Any) -> Columns:
 
 def _value(raw: bytes) -> Any:
     try:
-        if len(raw) > 1 and raw[0] == _TEXT_TAG and raw[1] == len(raw) - 2:
-            return raw[2:] if 0 in raw[2:] else raw[2:].decode() or None
+        if (text := raw[2:]) and raw[0] == _TEXT_TAG and raw[1] == len(text):
+            return text if 0 in text else text.decode()
         held = AnyValue.FromString(raw)
     except (DecodeError, UnicodeDecodeError):
         return raw

@@ -74,6 +74,7 @@ def test_a_database_fault_asks_for_a_retry(export, monkeypatch):
 
 def test_only_calls_count_toward_the_limit_on_records(export, monkeypatch):
     monkeypatch.setattr("ingest.body.MAX_RECORDS", 2)
+    monkeypatch.setattr("ingest.otlp.reader.MAX_RECORDS", 2)
     assert export(traces(*[span({})] * 5, span(USED))).status_code == 200
     assert export(traces(*[span(USED)] * 3)).status_code == 413
 
