@@ -35,6 +35,8 @@ def test_counts_add_up_by_source_and_reason(project):
         ("model is over the limit of 1,000,000 characters.", None),
         ("usage has no count; send the provider's object untouched, or `tokens`.", None),
         ("type says that this is a task; post it to /api/v1/tasks.", None),
+        ("input is 812, with 1,300 cached.", "input is …, with … cached."),
+        ("timestamp is '1/2'; write it as 2026-12-07T09:30:00Z.", "timestamp is …; write it as 2026-12-07T09:30:00Z."),
         ("ttft_ms must be a number, 0 or more.", None),
         ("The record is not valid JSON: Extra data at character 712.", "The record is not valid JSON: Extra data."),
         (
@@ -53,9 +55,9 @@ def test_a_reason_keeps_its_words_and_drops_the_senders(project, message, kept):
 
 def test_rows_are_bounded_and_the_latest_stay(project):
     for number in range(rejections.MAX_ROWS + 20):
-        note(project, f"reason {number}")
+        note(project, f"reason_{number}")
     assert project.refusals.count() == rejections.MAX_ROWS
-    assert ("api", f"reason {number}") in counts(project)
+    assert ("api", f"reason_{number}") in counts(project)
 
 
 def test_a_flood_takes_a_few_queries(project, django_assert_max_num_queries):
