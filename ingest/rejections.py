@@ -26,7 +26,7 @@ _ADD += '"last" = excluded."last"'
 _QUOTED = re.compile(r"""(?:["“]|(?<!\w)['\u2018])(?:.*["”'\u2019](?!\w)|.*)""", re.DOTALL)
 _PLACE = re.compile(r" (?:at|on) (?:character|line|byte|position) [\d,]*\d| \(byte \d+\)|\[\d+\]")
 # A number is the sender's unless it is a limit, an example or a lone digit.
-_NUMBER = r"(?<!limit of )(?<! to )(?<! as )(?<![\w:,./-])\d[\w:.,+-]*\w"
+_NUMBER = r"(?<!limit of )(?<! to )(?<! as )(?<!RFC )(?<![\w:,./-])\d[\w:.,+-]*\w"
 _VALUE = re.compile(_NUMBER + r"|\S{60,}|[\x00-\x1f\ud800-\udfff]")
 
 logger = logging.getLogger(__name__)

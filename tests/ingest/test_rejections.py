@@ -37,6 +37,7 @@ def test_counts_add_up_by_source_and_reason(project):
         ("type says that this is a task; post it to /api/v1/tasks.", None),
         ("input is 812, with 1,300 cached.", "input is …, with … cached."),
         ("timestamp is '1/2'; write it as 2026-12-07T09:30:00Z.", "timestamp is …; write it as 2026-12-07T09:30:00Z."),
+        ("timestamp must be RFC 3339.", None),
         ("ttft_ms must be a number, 0 or more.", None),
         ("The record is not valid JSON: Extra data at character 712.", "The record is not valid JSON: Extra data."),
         (
