@@ -95,7 +95,7 @@ def _fetch(entries: list[Entry]) -> Iterator[tuple[int, pl.DataFrame]]:
     for first in range(0, len(entries), _FETCH):
         wanted = entries[first : first + _FETCH]
         rows = Sheet.objects.filter(pk__in=[entry.pk for entry in wanted]).values_list("checksum", "data")
-        if len(rows) < len(wanted):
+        if len(rows) < len(set(wanted)):
             raise Replaced
         yield from ((checksum, frames.unpack(data)) for checksum, data in rows)
 
