@@ -57,21 +57,13 @@ def read_anthropic(usage: Usage) -> Buckets:
 
 def _openai(usage: Usage, whole: int, output: int, model: str) -> Buckets:
     details = usage.prompt_tokens_details or usage.input_tokens_details or usage.prompt_token_details or _NO_DETAILS
-    read = (
-        details.cached_tokens
-        or usage.cache_read_input_tokens
-        or _pick(
-            details.cached_tokens,
-            usage.prompt_cache_hit_tokens,
-            usage.num_cached_tokens,
-            usage.cached_tokens,
-            usage.cache_read_input_tokens,
-        )
-    )
+    read = details.cached_tokens or usage.cache_read_input_tokens
+    if not read:
+        others = usage.prompt_cache_hit_tokens, usage.num_cached_tokens, usage.cached_tokens
+        read = _pick(read, details.cached_tokens, *others)
+    written = details.cache_write_tokens or usage.cache_creation_input_tokens
     write, long = _writes(
-        details.cache_write_tokens
-        or usage.cache_creation_input_tokens
-        or _pick(details.cache_write_tokens, details.cache_creation_tokens, usage.cache_creation_input_tokens),
+        written or _pick(written, details.cache_write_tokens, details.cache_creation_tokens),
         details.cache_write_tokens_details or details.cache_creation_token_details or usage.cache_creation,
     )
     gap = (usage.total_tokens or 0) - whole - output
