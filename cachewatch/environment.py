@@ -1,12 +1,14 @@
 """Reads the CACHEWATCH_ variables, and refuses a bad value with a message that names it."""
 
 import os
+import re
 import secrets
 import tempfile
 from contextlib import suppress
+from email.utils import formataddr, parseaddr
 from pathlib import Path
-from typing import Any
-from urllib.parse import SplitResult, urlsplit
+from typing import Any, NamedTuple
+from urllib.parse import SplitResult, unquote, urlsplit
 
 import environ
 import platformdirs
@@ -14,11 +16,22 @@ from django.core.exceptions import ImproperlyConfigured
 
 SHORTEST_SECRET = 32
 PUBLISHED_PRICES = "https://genai-prices.pydantic.dev/v1/prices"
+_MAIL_PORTS = {"smtp": 25, "smtp+starttls": 587, "smtp+tls": 587, "smtps": 465, "smtp+ssl": 465}
+_ADDRESS = re.compile(r"[\w.+-]+@[\w.-]+", re.ASCII)
 
 
 class BadSetting(ImproperlyConfigured):
     def __init__(self, name: str, problem: str) -> None:
         super().__init__(f"CACHEWATCH_{name} {problem}")
+
+
+class MailServer(NamedTuple):
+    host: str = ""
+    port: int = 25
+    user: str = ""
+    password: str = ""
+    starttls: bool = False
+    tls: bool = False
 
 
 def text(name: str) -> str:
@@ -93,6 +106,33 @@ def prices_url() -> str:
         return PUBLISHED_PRICES if choice.lower() == "on" else ""
     _url("PRICE_UPDATES", ("http", "https"), "on, off, or the https:// address of a copy of the table")
     return choice
+
+
+def mail_server() -> MailServer:
+    example = "smtp://host:25, smtp+starttls://user:password@host:587 or smtps://user:password@host:465"
+    if not (url := _url("EMAIL_URL", tuple(_MAIL_PORTS), example)):
+        return MailServer()
+    if not url.hostname or url.path.strip("/") or url.query or url.fragment:
+        raise BadSetting("EMAIL_URL", f"must look like {example}, with any / ? or # in the password percent-encoded.")
+    user, password = unquote(url.username or ""), unquote(url.password or "")
+    if bool(user) != bool(password) or not (user + password).isascii():
+        raise BadSetting("EMAIL_URL", "must have both a user and a password, in ASCII, or neither.")
+    tls = url.scheme in ("smtps", "smtp+ssl")
+    # A password never leaves the machine in the clear.
+    exposed = bool(password) and url.hostname not in ("localhost", "127.0.0.1", "::1")
+    starttls = not tls and (url.scheme != "smtp" or exposed)
+    return MailServer(url.hostname, url.port or _MAIL_PORTS[url.scheme], user, password, starttls, tls)
+
+
+def mail_sender() -> str:
+    if given := text("EMAIL_FROM"):
+        name, address = parseaddr(given)
+        if not (given.isprintable() and _ADDRESS.fullmatch(address)):
+            raise BadSetting("EMAIL_FROM", "must look like costs@example.com or Cachewatch <costs@example.com>.")
+        return formataddr((name or "Cachewatch", address))
+    site = base_url()
+    guesses = (mail_server().user, f"cachewatch@{site.hostname if site else ''}", "cachewatch@localhost")
+    return formataddr(("Cachewatch", next(filter(_ADDRESS.fullmatch, guesses))))
 
 
 def allowed_hosts() -> list[str]:

@@ -8,6 +8,7 @@ import pytest
 from django.db import connection
 
 from ingest.models import Project
+from tests.mailbox import smtp  # noqa: F401
 from tests.processes import Installation
 
 
