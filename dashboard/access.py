@@ -1,36 +1,64 @@
-"""Who may see which project. Every page gets its project here."""
+"""Who may see and change which project. Every page gets its project here."""
 
 from collections.abc import Callable
-from functools import wraps
-from typing import Any
+from functools import partial, wraps
+from typing import Any, overload
 
 from django.contrib.auth.decorators import login_required
+from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.views.decorators.cache import never_cache
 
-from dashboard.models import Owner
+from dashboard.models import Role
 from ingest.models import Project
 
 View = Callable[..., HttpResponse]
 
 
+class ProjectRequest(HttpRequest):
+    """The type of the request that `project_view` hands on."""
+
+    role: Role
+
+
 def visible_projects(request: HttpRequest) -> QuerySet[Project]:
-    return Project.objects.order_by("name") if request.user.is_authenticated else Project.objects.none()
+    if not request.user.is_authenticated:
+        return Project.objects.none()
+    projects = Project.objects.order_by("name")
+    return projects if request.user.is_superuser else projects.filter(memberships__user=request.user)
 
 
-def project_view(view: View) -> View:
-    """Requires sign-in, and hands the view the project that the URL's slug names."""
+def role_of(user: Any, project: Project) -> Role | None:
+    """Whoever set the instance up owns every project, with or without a membership."""
+    if user.is_superuser:
+        return Role.OWNER
+    membership = project.memberships.filter(user=user.pk).first()
+    return Role(membership.role) if membership else None
+
+
+@overload
+def project_view(view: View, /) -> View: ...
+@overload
+def project_view(*, role: Role = ..., to_change: Role = ...) -> Callable[[View], View]: ...
+def project_view(view: View | None = None, /, *, role: Role = Role.VIEWER, to_change: Role = Role.MEMBER) -> Any:
+    """Requires sign-in, hands the view the project that the URL's slug names, and sets `request.role`.
+
+    Every request needs `role`, and an unsafe method needs `to_change` too. Somebody else's project is not found.
+    """
+    if view is None:
+        return partial(project_view, role=role, to_change=to_change)
 
     @never_cache
     @login_required(login_url="sign-in")
     @wraps(view)
-    def wrapper(request: HttpRequest, slug: str, **kwargs: Any) -> HttpResponse:
-        return view(request, get_object_or_404(visible_projects(request), slug=slug), **kwargs)
+    def wrapper(request: ProjectRequest, slug: str, **kwargs: Any) -> HttpResponse:
+        project = get_object_or_404(visible_projects(request), slug=slug)
+        held, changes = role_of(request.user, project), request.method not in ("GET", "HEAD")
+        if held is None or not held.covers(role) or (changes and not held.covers(to_change)):
+            raise PermissionDenied
+        request.role = held
+        return view(request, project, **kwargs)
 
     return wrapper
-
-
-def may_purge(request: HttpRequest, project: Project) -> bool:
-    return Owner.objects.filter(user=request.user.pk).exists()

@@ -46,7 +46,7 @@ def create_owner(user: User, project_name: str) -> None:
 
 def demo_path() -> str:
     """Only `cachewatch demo` calls this, so only its data has the user that the link signs in."""
-    User.objects.get_or_create(username=_DEMO_USER, defaults={"password": make_password(None)})
+    User.objects.get_or_create(username=_DEMO_USER, defaults={"password": make_password(None), "is_superuser": True})
     return reverse("demo", args=[_token("demo")])
 
 

@@ -1,21 +1,30 @@
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.http import HttpRequest
 from django.urls import reverse
 
-from dashboard.access import visible_projects
+from dashboard.access import role_of, visible_projects
+from dashboard.models import Role
+from ingest.models import Project
 
-# A project's pages in the order of the navigation: title and URL name.
-PAGES = (
-    ("Overview", "overview"),
-    ("Deploys", "deploys"),
-    ("Compare", "compare"),
-    ("Prices", "prices"),
-    ("Health", "data-health"),
-    ("Connect", "connect"),
+
+class Entry(NamedTuple):
+    title: str
+    name: str  # of its URL. The pages at addresses below that one come under the entry too.
+    role: Role = Role.VIEWER
+    also: tuple[str, ...] = ()  # the names of other URLs that come under it
+
+
+SETTINGS = (
+    Entry("Connect", "connect", Role.MEMBER),
+    Entry("Prices", "prices"),
+    Entry("Data health", "data-health"),
 )
-# Pages that are not in the navigation, and the entry that they come under.
-_SECTIONS: dict[str | None, str] = {"deploy": "deploys", "purge": "data-health"}
+PAGES = (
+    Entry("Overview", "overview"),
+    Entry("Deploys", "deploys", also=("deploy", "compare")),
+    Entry("Settings", "prices", also=tuple(tab.name for tab in SETTINGS)),
+)
 
 
 def navigation(request: HttpRequest) -> dict[str, Any]:
@@ -23,11 +32,22 @@ def navigation(request: HttpRequest) -> dict[str, Any]:
         return {}
     projects = list(visible_projects(request))
     match = request.resolver_match
-    current = next((project for project in projects if match and project.slug == match.kwargs.get("slug")), None)
-    section = match and _SECTIONS.get(match.url_name, match.url_name)
-    pages = [
-        {"title": title, "url": reverse(name, args=[current.slug]), "current": name == section}
-        for title, name in PAGES
-        if current
-    ]
-    return {"nav": {"projects": projects, "project": current, "pages": pages}}
+    project = next((each for each in projects if match and each.slug == match.kwargs.get("slug")), None)
+    role = project and (getattr(request, "role", None) or role_of(request.user, project))
+    if not (project and role):
+        return {"nav": {"projects": projects}}
+    tabs = _links(SETTINGS, project, role, request.path)
+    pages = _links(PAGES, project, role, request.path)
+    pages[-1]["current"] |= any(tab["current"] for tab in tabs)
+    rights = {"can_edit": role.covers(Role.MEMBER), "is_owner": role.covers(Role.OWNER)}
+    return {"nav": {"projects": projects, "project": project, "pages": pages, "settings": tabs, **rights}}
+
+
+def _links(entries: tuple[Entry, ...], project: Project, role: Role, path: str) -> list[dict[str, Any]]:
+    links = []
+    for entry in entries:
+        if role.covers(entry.role):
+            urls = [reverse(name, args=[project.slug]) for name in (entry.name, *entry.also)]
+            current = any(path == url or path.startswith(f"{url}/") for url in urls)
+            links.append({"title": entry.title, "url": urls[0], "current": current})
+    return links

@@ -1,4 +1,3 @@
-from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -6,9 +5,10 @@ from django.utils import timezone
 from django.views.decorators.http import require_http_methods, require_safe
 
 from dashboard import live, queries
-from dashboard.access import may_purge, project_view
+from dashboard.access import project_view
 from dashboard.health import purges
 from dashboard.health.report import Report
+from dashboard.models import Role
 from ingest import purging
 from ingest.models import Project
 
@@ -22,18 +22,15 @@ def health(request: HttpRequest, project: Project) -> HttpResponse:
         "project": project,
         "pulse": live.pulse(project),
         "report": Report(project),
-        "may_purge": may_purge(request, project),
         "purges": project.purges.order_by("-pk")[:_PURGES_SHOWN],
     }
     return render(request, "health/page.html", context)
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
-@project_view
+@project_view(role=Role.OWNER)
 def purge(request: HttpRequest, project: Project) -> HttpResponse:
     """GET chooses the calls and, with `count`, asks for confirmation. POST books the purge."""
-    if not may_purge(request, project):
-        raise PermissionDenied
     given = request.POST if request.method == "POST" else request.GET if "count" in request.GET else None
     form = purges.PurgeForm(project, given, initial=request.GET.dict())
     with timezone.override(project.zone):

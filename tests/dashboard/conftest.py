@@ -1,17 +1,34 @@
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from django.test import Client
 
 from analysis.pipeline import catch_up
 from ingest.keys import create_key
 
 MONDAY = datetime(2025, 12, 8, 9, tzinfo=UTC)
+PASSWORD = "a long enough phrase"
 
 
 @pytest.fixture
 def signed_in(client, django_user_model):
-    client.force_login(django_user_model.objects.create_user("owner"))
+    """The client, signed in as the owner of the instance, and so of every project."""
+    client.force_login(django_user_model.objects.create_user("owner", "owner@example.com", is_superuser=True))
     return client
+
+
+@pytest.fixture
+def join(project, django_user_model):
+    """Gives a new client, signed in to a new account with this role. The account is its `user`."""
+
+    def join(role, name=None, project=project):
+        client, name = Client(), name or str(role)
+        client.user = django_user_model.objects.create_user(name, f"{name}@example.com", PASSWORD)
+        project.memberships.create(user=client.user, role=role)
+        client.force_login(client.user)
+        return client
+
+    return join
 
 
 @pytest.fixture

@@ -54,7 +54,7 @@ def test_pages_need_sign_in(client, project, path):
 
 
 def test_sign_in_and_out(client, project):
-    User.objects.create_user("owner", password=PASSWORD)
+    User.objects.create_user("owner", password=PASSWORD, is_superuser=True)
     assert "correct username" in client.post("/sign-in", {"username": "owner", "password": "wrong"}).text
     client.post("/sign-in", {"username": "owner", "password": PASSWORD})
     assert client.get("/p/shop/").status_code == 200

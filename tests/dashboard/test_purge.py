@@ -1,7 +1,6 @@
 import pytest
 
 from analysis.pipeline import catch_up
-from dashboard.models import Owner
 from dashboard.queries import Query
 from ingest import blocks
 from tests.feeding import call
@@ -11,9 +10,8 @@ PAGE = "/p/shop/health/purge"
 
 
 @pytest.fixture
-def owner(signed_in, django_user_model):
-    Owner.objects.create(user=django_user_model.objects.get())
-    return signed_in
+def owner(join):
+    return join("owner")
 
 
 @pytest.fixture(autouse=True)
@@ -25,9 +23,10 @@ def _calls(project, monkeypatch):
     send(project, "api", [call(90, read=5000)])
 
 
-def test_only_an_owner_may_purge(signed_in, project):
-    assert "Purge" not in signed_in.get("/p/shop/health").text
-    assert signed_in.get(PAGE).status_code == signed_in.post(PAGE, {"source": "=file"}).status_code == 403
+def test_only_an_owner_may_purge(join, project):
+    member = join("member")
+    assert "Purge" not in member.get("/p/shop/health").text
+    assert member.get(PAGE).status_code == member.post(PAGE, {"source": "=file"}).status_code == 403
     assert not project.purges.exists()
 
 
