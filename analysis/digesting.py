@@ -9,7 +9,7 @@ import polars as pl
 from analysis import chores, price_rules, price_updates, sheets, tasking
 from analysis.core import history, releases
 from analysis.core.blame.evidence import SLOT
-from analysis.core.digest import Terms, digest
+from analysis.core.digest import Terms, digest, digest_summary
 from ingest import blocks, database
 from ingest.models import Batch, Project, Step
 from ingest.records import Deploy
@@ -32,7 +32,16 @@ def note_deploys(project: Project, batch: Batch) -> None:
 
 def run(project: Project, report: Callable[[int, int], None]) -> None:
     for span in chores.blocks_due(project, Step.DIGEST, report):
-        _digest_block(project, span)
+        (_reprice_summary if span.end <= project.retired_until else _digest_block)(project, span)
+
+
+def _reprice_summary(project: Project, span: Span) -> None:
+    """Without raw calls, verdicts, tasks and findings stay as they were."""
+    summary = sheets.read(project, "summary", span)
+    assert summary is not None, "a retired block has its summary"
+    packed = sheets.pack(project, span, digest_summary(summary, _terms(project, span)))
+    with database.writing():
+        sheets.replace(project, span, packed)
 
 
 def _digest_block(project: Project, span: Span) -> None:

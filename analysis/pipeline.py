@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from functools import partial
 
-from django.db.models import Exists, OuterRef, QuerySet, Sum
+from django.db.models import Exists, OuterRef, Q, QuerySet, Sum
 
-from analysis import blaming, chores, digesting, tasking
+from analysis import blaming, chores, digesting, projects, retiring, tasking
 from analysis.chores import Progress
 from ingest import database, filing, purging
 from ingest.models import Batch, Chore, Project, Purge, Step
@@ -13,8 +13,9 @@ from ingest.spans import ALWAYS, Span
 
 
 def with_pending_work() -> QuerySet[Project]:
-    return Project.objects.filter(
-        Exists(Batch.objects.filter(project=OuterRef("pk")))
+    return Project.with_deleted.filter(
+        Q(deleted_at__isnull=False)
+        | Exists(Batch.objects.filter(project=OuterRef("pk")))
         | Exists(Chore.objects.filter(project=OuterRef("pk")))
         | Exists(Purge.objects.filter(project=OuterRef("pk"), finished_at=None))
     )
@@ -26,10 +27,15 @@ def catch_up(project: Project, on_progress: Progress | None = None, *, wait: boo
     with database.exclusive(f"project-{project.pk}", wait=wait) as held:
         if not held:
             return
+        project.refresh_from_db()
+        if project.deleted_at:
+            projects.erase(project)
+            return
         _file(project, partial(report, "Filing calls"))
         digesting.run(project, partial(report, "Judging calls"))
         tasking.run(project, partial(report, "Adding up tasks"))
         blaming.run(project, partial(report, "Checking deploys"))
+        retiring.run(project)
 
 
 def rebuild(project: Project) -> None:

@@ -31,6 +31,8 @@ def note_ends(project: Project, batch: Batch) -> None:
 
 def run(project: Project, report: Callable[[int, int], None]) -> None:
     for span in chores.blocks_due(project, Step.TASKS, report):
+        if span.end <= project.retired_until:
+            continue
         own = sheets.read(project, "task_parts", span)
         assert own is not None, "tasks are added up after their block is digested"
         names = own.select("task").unique()

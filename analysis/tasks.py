@@ -12,8 +12,15 @@ def sweep() -> None:
 
 
 @shared_task
+def retire() -> None:
+    """A project's calls grow old even while it sends none."""
+    for project_id in Project.objects.exclude(retention_days=None).values_list("pk", flat=True):
+        analyse.apply_async([project_id], expires=300)
+
+
+@shared_task
 def analyse(project_id: int) -> None:
-    if project := Project.objects.filter(pk=project_id).first():
+    if project := Project.with_deleted.filter(pk=project_id).first():
         pipeline.catch_up(project, wait=False)
 
 

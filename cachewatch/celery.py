@@ -23,6 +23,7 @@ app.conf.update(
     # Otherwise Celery reconnects to the database around every task.
     CELERY_DB_REUSE_MAX=1000,
 )
+app.conf.beat_schedule["retire"] = {"task": "analysis.tasks.retire", "schedule": 600, "options": {"expires": 600}}
 if settings.PRICES_URL:
     app.conf.beat_schedule["prices"] = {
         "task": "analysis.tasks.update_prices",

@@ -6,7 +6,7 @@ from typing import Any
 
 from django.http import QueryDict
 
-from dashboard import breakdowns, charts
+from dashboard import bill, breakdowns, charts, formats
 from dashboard.controls import controls
 from dashboard.findings.page import cards
 from dashboard.links import link
@@ -26,7 +26,8 @@ def build(project: Project, parameters: QueryDict, extent: tuple[datetime, datet
     # The default period grows with the project's history, and can outgrow the step in a saved link.
     interval = asked if asked in period.intervals else period.intervals[0]
     query = replace(selection, start=period.start, end=period.end).query(project)
-    totals, before = query.totals(), query.previous().totals()
+    previous = query.previous()
+    totals, before = query.totals(), previous.totals()
     findings = cards(project, query.findings(), now)
     shown = [finding for finding in findings if not finding["expected"]]
     shown = sorted(shown, key=lambda finding: not finding["is_urgent"])[:_FINDINGS_SHOWN]
@@ -40,6 +41,8 @@ def build(project: Project, parameters: QueryDict, extent: tuple[datetime, datet
         "more_findings": [finding for finding in findings if finding not in shown],
         "totals": totals,
         "tiles": [_tile(each, totals, before, sums_compare, parameters) for each in METRICS.values()],
+        "bill": bill.explain(query, previous) if sums_compare else None,
+        "compared_with": formats.span(previous.start or period.start, period.start, project.zone),
         "metric": metric,
         "interval": interval,
         "intervals": [(name, link(parameters, {"interval": [name]})) for name in STEPS if name in period.intervals],

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import UTC, datetime, time
 from functools import cached_property
 from typing import Any
 
 import polars as pl
+from dateutil.relativedelta import relativedelta
 from django.db.models import QuerySet
 
 from analysis import pipeline, sheets
@@ -35,8 +36,8 @@ def extent(project: Project) -> tuple[datetime, datetime] | None:
     """When the first and the last analysed call started."""
 
     def outer_calls() -> pl.DataFrame | None:
-        entries = [entry for entry in sheets.listing(project, "calls", ALWAYS) if entry.rows]
-        return pl.concat(sheets.load([entries[0], entries[-1]])) if entries else None
+        entries = [entry for entry in tables.calls_or_summaries(project, ALWAYS) if entry.rows]
+        return pl.concat(calls.select("at") for calls in sheets.load([entries[0], entries[-1]])) if entries else None
 
     calls = sheets.despite_jobs(outer_calls)
     return None if calls is None else (to_datetime(calls["at"][0]), to_datetime(calls["at"][-1]))
@@ -68,13 +69,20 @@ class Query:
         return pl.all_horizontal(True, *(pl.col(label).is_in(list(values)) for label, values in self.filters.items()))
 
     def previous(self) -> "Query":
-        """The period of equal length just before."""
+        """The period just before: a month for a calendar month, else as long a one on the project's clock."""
         if self.start is None or self.end is None:
             raise ValueError("Only a range with both ends has a previous period.")
-        return replace(self, start=self.start - (self.end - self.start), end=self.start)
+        start, end = (moment.astimezone(self.project.zone) for moment in (self.start, self.end))
+        if start.time() != time():
+            earlier = self.start - (self.end - self.start)
+        elif start.day == 1 and end == start + relativedelta(months=1):
+            earlier = start - relativedelta(months=1)
+        else:
+            earlier = start - (end - start)
+        return replace(self, start=earlier.astimezone(UTC), end=self.start)
 
     def totals(self) -> Figures:
-        return figures.by_key(self._days, self.tasks([], "day"), [])[()]
+        return figures.by_key(self.days, self.tasks([], "day"), [])[()]
 
     def groups(self, labels: Sequence[str]) -> list[Figures]:
         labels = list(dict.fromkeys(labels))
@@ -82,12 +90,12 @@ class Query:
             sums = figures.sums_by(self.table(tables.TENANTS), labels, rollups.BRIEF)
             found = {key: rollups.brief_figures(values) for key, values in sums.items()}
         else:
-            found = figures.by_key(self._days, self.tasks(labels, "day"), labels)
+            found = figures.by_key(self.days, self.tasks(labels, "day"), labels)
         rows = [{"labels": _named(labels, key), **found[key]} for key in sorted(found)]
         return sorted(rows, key=figures.costliest_first)
 
     def breakdown(self, label: str, limit: int) -> list[Figures]:
-        rollup = self.table(tables.TENANTS) if label == "tenant" else self._days
+        rollup = self.table(tables.TENANTS) if label == "tenant" else self.days
         if rollup is None:
             return []
         summed = rollup.group_by(label).agg(pl.col(rollups.BRIEF).sum())
@@ -98,7 +106,7 @@ class Query:
         if interval == "minute" and self.span.end - self.span.start > MINUTE_SERIES_REACH:
             raise ValueError("A series by minute needs a range of at most 6 hours.")
         keys = ["at", *dict.fromkeys(labels)]
-        calls = self._days if interval == "day" else self.table(tables.CALLS[interval])
+        calls = self.days if interval == "day" else self.table(tables.CALLS[interval])
         found = figures.by_key(calls, self.tasks(keys, interval), keys)
         zone = self.project.zone
         return [
@@ -151,7 +159,7 @@ class Query:
         ]
 
     def folded(self) -> list[str]:
-        days = tables.cut(self.project, tables.CALLS["day"], self.span) if self.filters else self._days
+        days = tables.cut(self.project, tables.CALLS["day"], self.span) if self.filters else self.days
         return [] if days is None else [label for label in rollups.FOLDED if (days[label] == rollups.OTHER).any()]
 
     def table(self, table: tables.Table) -> pl.DataFrame | None:
@@ -159,7 +167,7 @@ class Query:
         return rollup.filter(self.matches) if rollup is not None and self.filters else rollup
 
     @cached_property
-    def _days(self) -> pl.DataFrame | None:
+    def days(self) -> pl.DataFrame | None:
         return self.table(tables.CALLS["day"])
 
     def tasks(self, keys: Sequence[str], interval: Grain) -> pl.DataFrame | None:

@@ -57,17 +57,32 @@ def during(span: Span) -> pl.Expr:
 
 def _cut(project: Project, table: Table, span: Span) -> pl.DataFrame | None:
     zone = project.time_zone
-    entries = sheets.listing(project, table.sheet or table.source, span)
+    entries = sheets.listing(project, table.sheet, span) if table.sheet else _sources(project, table, span)
     whole = [entry for entry in entries if table.sheet and entry.is_within(span)]
     parts = sheets.load(whole)
     for entry in entries:
         if table.sheet and entry.is_within(span):
             continue
         inside = Span(max(span.start, entry.start), min(span.end, entry.end))
-        for source in sheets.listing(project, table.source, inside):
+        sources = _sources(project, table, inside)
+        for source in sources:
             make = partial(_make, table, source, inside, zone)
             parts.append(sheets.derived((source.checksum, table, inside, zone), make))
+        if not sources:
+            parts.append(sheets.load([entry])[0].filter(during(inside)))
     return pl.concat(parts) if parts else None
+
+
+def _sources(project: Project, table: Table, span: Span) -> list[sheets.Entry]:
+    return calls_or_summaries(project, span) if table.source == "calls" else sheets.listing(project, table.source, span)
+
+
+def calls_or_summaries(project: Project, span: Span) -> list[sheets.Entry]:
+    """Past a project's retention, quarter-hourly summaries stand in for single calls."""
+    summaries = (
+        sheets.listing(project, "priced_summary", span) if project.retention_days or project.retired_until else []
+    )
+    return summaries + sheets.listing(project, "calls", span)
 
 
 def _make(table: Table, source: sheets.Entry, span: Span, zone: str) -> pl.DataFrame:

@@ -52,7 +52,9 @@ class IngestView(APIView):
 
     def post(self, request: Request) -> HttpResponse:
         project = cast(Key, request.auth).project
-        records, rejected = self.read(_read(request), Parser(project.zone, self.source, self.expects))
+        records, rejected = self.read(
+            _read(request), Parser(project.zone, self.source, self.expects, horizon=project.horizon)
+        )
         receipt = store(project, records) if records else _NOTHING
         if rejected:
             rejections.note(project, self.source, rejected)

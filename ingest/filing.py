@@ -27,7 +27,8 @@ def rounds(project: Project) -> Iterator[list[Batch]]:
 
 
 def file(project: Project, batches: list[Batch]) -> None:
-    arrived = _read(batches)
+    # A call can be older than what is kept only if retention was shortened while it was on its way.
+    arrived = _read(batches).filter(pl.col("at") >= project.retired_until)
     contested = arrived.filter("has_repeats")["id"].unique()
     arrived = arrived.drop("has_repeats")
     keys = {call_id: ledger.key_of(project.pk, call_id) for call_id in contested}

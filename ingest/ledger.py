@@ -28,6 +28,6 @@ def move(times: Mapping[int, int]) -> None:
     database.insert(_TABLE, _COLUMNS, sorted(times.items()), '("key") DO UPDATE SET "at" = excluded."at"')
 
 
-def forget(keys: Iterable[int]) -> None:
-    source, document = database.given({"key": int}, [(key,) for key in keys])
+def forget(project_id: int, call_ids: Iterable[str]) -> None:
+    source, document = database.given({"key": int}, sorted((key_of(project_id, call_id),) for call_id in call_ids))
     database.execute(f'DELETE FROM {_TABLE} WHERE "key" IN {source}', [document])

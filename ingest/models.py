@@ -1,6 +1,14 @@
 from zoneinfo import ZoneInfo
 
 from django.db import models
+from django.utils import timezone
+
+from ingest.records import DAY, to_micros
+
+
+class _Living(models.Manager["Project"]):
+    def get_queryset(self) -> models.QuerySet["Project"]:
+        return super().get_queryset().filter(deleted_at=None)
 
 
 class Project(models.Model):
@@ -8,6 +16,12 @@ class Project(models.Model):
     slug = models.SlugField(max_length=220, unique=True)
     time_zone = models.CharField(max_length=64, default="UTC")
     created_at = models.DateTimeField(auto_now_add=True)
+    retention_days = models.PositiveIntegerField(null=True)  # for raw calls; null keeps them all
+    retired_until = models.BigIntegerField(default=0)  # raw calls before this are gone
+    deleted_at = models.DateTimeField(null=True)  # set while a job removes its data
+
+    objects = _Living()
+    with_deleted = models.Manager["Project"]()
 
     def __str__(self) -> str:
         return self.name
@@ -15,6 +29,12 @@ class Project(models.Model):
     @property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.time_zone)
+
+    @property
+    def horizon(self) -> int:
+        """Calls that started before this are refused."""
+        kept_since = 0 if self.retention_days is None else to_micros(timezone.now()) - self.retention_days * DAY
+        return max(kept_since, self.retired_until)
 
 
 class Key(models.Model):

@@ -38,12 +38,15 @@ class Parser:
     """Turns one sent record into the records to store, or raises `Invalid`.
 
     `expects` is the type of every record, or None to let each record's `type` choose.
-    A record without a timestamp is given `now`.
+    A record without a timestamp is given `now`. A call that started before `horizon` is refused.
     """
 
-    def __init__(self, zone: tzinfo, source: str, expects: RecordType | None = None, now: int | None = None) -> None:
+    def __init__(
+        self, zone: tzinfo, source: str, expects: RecordType | None = None, now: int | None = None, horizon: int = 0
+    ) -> None:
         self.zone = zone
         self.source = source
+        self.horizon = horizon
         self.expects = expects
         self.now = to_micros(datetime.now(UTC)) if now is None else now
         self._decode = _DECODERS[expects or "call"].decode
@@ -86,6 +89,8 @@ class Parser:
         at = self.now if sent.timestamp is None else read_time(sent.timestamp, self.zone, self.now)
         records: Sequence[Record]
         if isinstance(sent, SentCall):
+            if at < self.horizon:
+                raise Invalid("timestamp", "is older than this project keeps raw calls")
             records = build_calls(sent, at, self.source)
         elif isinstance(sent, SentTaskEnd):
             records = [_task_end(sent, at)]

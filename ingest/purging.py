@@ -77,12 +77,10 @@ def _carry_out(project: Project, purge: Purge) -> None:
         doomed = calls.filter(target.matches)["id"]
         if doomed.is_empty():
             continue
-        named = doomed.filter(~doomed.str.starts_with(filing.ANONYMOUS))
-        keys = sorted(ledger.key_of(project.pk, call_id) for call_id in named)
         with database.writing():
             # A block that ends up empty stays, so that the analysis goes over it and empties its sheets.
             blocks.write(project, span, calls.filter(~target.matches))
-            ledger.forget(keys)
+            ledger.forget(project.pk, doomed)
             record.update(removed=F("removed") + len(doomed))
     with database.writing():
         record.update(finished_at=timezone.now())

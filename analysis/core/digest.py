@@ -4,16 +4,19 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from analysis.core import health, history, pricing, releases, rollups, task_costs, twins, verdicts
+from analysis.core import health, history, pricing, releases, rollups, summary, task_costs, twins, verdicts
 from analysis.core.blame import evidence
 from ingest.records import BUCKETS, LABELS
 
 _KEPT = [
     *("at", *LABELS, *BUCKETS, "input", "kind", "counters", "source", "timed", "tenant", "cache_scope", "service_tier"),
     *("region", "conversation", "task", "task_outcome", "ttft_ms", "duration_ms", "billed_usd", "miss_reason"),
-    *("verdict", "expected", "lost", "gap", "lifetime", "situation", "potential", "cost", "full_cost", "waste"),
+    *("verdict", "expected", "lost", "gap", "lifetime", "situation", "potential"),
+    *("calls", "timings", "lost_long", "lost_short", *pricing.MONEY),
     *(f"{layer}_changed" for layer in evidence.LAYERS),
 ]
+# A row of a summary stands for many calls, or for many times to first token.
+_ONE_EACH = [pl.lit(1, pl.Int64).alias("calls"), pl.lit(1, pl.Int64).alias("timings")]
 
 
 @dataclass(frozen=True)
@@ -31,16 +34,28 @@ def digest(calls: pl.DataFrame, remembered: list[pl.DataFrame], terms: Terms) ->
     calls = history.with_rules(releases.label(calls, terms.deploys), terms.rules_for)
     traced = history.trace(calls, remembered)
     conclusions = verdicts.judge(traced).hstack(evidence.situate(traced)).tail(calls.height)
-    priced = pricing.price(calls.hstack(conclusions), terms.price_list)
+    priced = pricing.price(calls.hstack(conclusions).with_columns(_ONE_EACH), terms.price_list)
     judged = rollups.fold(priced.select(_KEPT))
     return {
         "calls": judged,
         "remembered": history.remember(traced),
         "evidence": evidence.gather(priced),
         "task_parts": task_costs.parts(judged),
-        "hours": rollups.roll_up(judged, "hour", terms.zone),
-        "days": rollups.roll_up(judged, "day", terms.zone),
-        "tenants": rollups.roll_up_tenants(judged, "day", terms.zone),
+        **_rollups(judged, terms.zone),
         "health": health.survey(priced),
         "twins": twins.find(priced),
+    }
+
+
+def digest_summary(rows: pl.DataFrame, terms: Terms) -> dict[str, pl.DataFrame]:
+    """The sheets that can be made again once a block's raw calls are gone."""
+    priced = summary.reprice(rows, terms.price_list)
+    return {"priced_summary": priced, **_rollups(priced, terms.zone)}
+
+
+def _rollups(judged: pl.DataFrame, zone: str) -> dict[str, pl.DataFrame]:
+    return {
+        "hours": rollups.roll_up(judged, "hour", zone),
+        "days": rollups.roll_up(judged, "day", zone),
+        "tenants": rollups.roll_up_tenants(judged, "day", zone),
     }

@@ -10,13 +10,12 @@ from typing import Any
 import polars as pl
 
 from analysis.core.families import Rules
+from analysis.core.pricing import STEP
 from ingest.frames import INPUT
-from ingest.records import MINUTE, SECOND, Counters
+from ingest.records import SECOND, Counters
 
 PREFIX_SAMPLES = 16
 TENANT_SAMPLES = 5
-# Prices and rules change at midnight in some time zone or, for off-peak rates, on a half hour.
-_STEP = 15 * MINUTE
 
 RulesFor = Callable[[str, str, int], Rules]
 
@@ -99,7 +98,7 @@ def _latest(calls: pl.DataFrame, key: str, value: pl.Expr, *, strictly_before: b
 
 def with_rules(calls: pl.DataFrame, rules_for: RulesFor) -> pl.DataFrame:
     """Add each call's input size, its model's rules, and the `step` of time that they and its prices go by."""
-    calls = calls.with_columns(step=at // _STEP * _STEP)
+    calls = calls.with_columns(step=at // STEP * STEP)
     models = calls.select("provider", "model", "step").unique()
     schema: dict[str, Any] = {
         **models.schema,

@@ -6,9 +6,12 @@ from typing import Any
 import polars as pl
 
 from analysis.core.adjustments import Quote
-from ingest.records import BUCKETS
+from ingest.records import BUCKETS, MINUTE
 
 PICO = 10**12  # money is whole picodollars
+# Prices and rules change at midnight in some time zone or, for off-peak rates, on a half hour.
+STEP = 15 * MINUTE
+MONEY = ("cost", "full_cost", "output_cost", "waste", "is_billed")
 _KEYS = ["provider", "model", "service_tier", "region", "step"]
 _RATES = [f"{bucket}_rate" for bucket in BUCKETS]
 
@@ -20,17 +23,22 @@ def dollars(picodollars: int | None) -> float | None:
 
 
 def price(calls: pl.DataFrame, price_list: PriceList) -> pl.DataFrame:
-    """Add `cost`, `full_cost`, `waste` and each bucket's rate in picodollars a token: null where unknown."""
+    """Add the `MONEY` columns and each bucket's rate in picodollars a token: null where unknown."""
     rated = _with_rates(calls, price_list)
     listed = pl.sum_horizontal((_charge(pl.col(bucket), bucket) for bucket in BUCKETS), ignore_nulls=False)
-    full = _charge(pl.col("input"), "uncached") + _charge(pl.col("output"), "output")
-    billed = (pl.col("billed_usd") * PICO).round().cast(pl.Int128)
+    output = _charge(pl.col("output"), "output")
+    full = _charge(pl.col("input"), "uncached") + output
+    billed = pl.when("is_billed").then(pl.col("billed_usd") * PICO).round().cast(pl.Int128)
     scale = billed.cast(pl.Float64) / listed.cast(pl.Float64)
     rated = rated.with_columns(
-        cost=pl.coalesce(billed, listed), full_cost=full, waste=_waste(), scale=pl.when(listed > 0).then(scale)
+        cost=pl.coalesce(billed, listed),
+        full_cost=full,
+        output_cost=output,
+        waste=_waste(),
+        scale=pl.when(listed > 0).then(scale),
     )
     if rated["scale"].null_count() < rated.height:
-        rated = rated.with_columns(_scaled(name) for name in ("full_cost", "waste", *_RATES))
+        rated = rated.with_columns(_scaled(name) for name in ("full_cost", "output_cost", "waste", *_RATES))
     return rated.drop("scale")
 
 
@@ -44,10 +52,7 @@ def _scaled(name: str) -> pl.Expr:
 
 
 def _waste() -> pl.Expr:
-    """The lost tokens are the front of what was not read, and a prompt runs long writes, short writes, the rest."""
-    lost = pl.col("lost")
-    long = pl.min_horizontal(lost, "cache_write_long")
-    short = pl.min_horizontal(lost - long, "cache_write")
+    lost, long, short = pl.col("lost"), pl.col("lost_long"), pl.col("lost_short")
     paid = _charge(long, "cache_write_long") + _charge(short, "cache_write") + _charge(lost - long - short, "uncached")
     return paid - _charge(lost, "cache_read")
 
@@ -71,7 +76,11 @@ def _with_rates(calls: pl.DataFrame, price_list: PriceList) -> pl.DataFrame:
     }
     table = pl.DataFrame(rows, schema=schema, orient="row")
     # A long prompt moves the whole call to the dearer band.
-    in_band = pl.col("input").is_between("above", "limit", closed="right").fill_null(True)
-    matched = calls.select(*_KEYS, "input").join(table, on=_KEYS, how="left", maintain_order="left").filter(in_band)
-    billed = pl.when(~matched["is_own"].fill_null(False)).then("billed_usd")
-    return calls.hstack(matched.select(_RATES)).with_columns(billed_usd=billed)
+    in_band = pl.col("size").is_between("above", "limit", closed="right").fill_null(True)
+    matched = (
+        calls.select(*_KEYS, size=pl.col("input") // pl.col("calls").clip(1))
+        .join(table, on=_KEYS, how="left", maintain_order="left")
+        .filter(in_band)
+    )
+    is_billed = pl.col("billed_usd").is_not_null() & ~matched["is_own"].fill_null(False)
+    return calls.hstack(matched.select(_RATES)).with_columns(is_billed=is_billed)

@@ -29,21 +29,24 @@ def _money(name: str, condition: pl.Expr) -> pl.Expr:
     return pl.when(condition).then(name).otherwise(0)
 
 
-_SUMS: dict[str, pl.Expr] = {
-    "calls": pl.lit(1),
-    **{bucket: pl.col(bucket) for bucket in BUCKETS},
-    "rated_read": pl.col("cache_read") * _is_rated,
-    "rated_input": pl.col("input") * _is_rated,
+_COUNTED = {
     "rated_hits": _is_rated & (_verdict == "hit"),
     "rated_invalidated": _is_rated & (_verdict == "invalidated"),
     "priced": pl.col("cost").is_not_null(),
     "listed": _is_listed,
     **{verdict: _verdict == verdict for verdict in VERDICTS},
 }
+_SUMS: dict[str, pl.Expr] = {
+    **{name: pl.col(name) for name in ("calls", *BUCKETS)},
+    "rated_read": pl.col("cache_read") * _is_rated,
+    "rated_input": pl.col("input") * _is_rated,
+    **{name: pl.col("calls") * condition for name, condition in _COUNTED.items()},
+}
 _MONEY: dict[str, pl.Expr] = {
     "cost": pl.col("cost"),
     "full_cost": pl.coalesce("full_cost", "cost"),
-    "upper_bound": _money("cost", ~_is_reported & pl.col("billed_usd").is_null()),
+    "output_cost": pl.col("output_cost"),
+    "upper_bound": _money("cost", ~_is_reported & ~pl.col("is_billed")),
     "warm_up": _money("waste", _verdict == "first"),
     **{f"{verdict}_waste": _money("waste", _verdict == verdict) for verdict in WASTEFUL},
 }
@@ -68,14 +71,14 @@ def fold(calls: pl.DataFrame) -> pl.DataFrame:
 
 
 def _terms(calls: pl.DataFrame, keys: list[str], grain: Grain, zone: str) -> pl.LazyFrame:
-    ttft_bin = pl.col("ttft_ms").clip(0.01).log(_BIN_RATIO).floor()
     return calls.lazy().select(
         floor_time(pl.col("at"), grain, zone),
         *(pl.col(key).cast(pl.Categorical) for key in keys),
         *(term.cast(pl.Int64).alias(name) for name, term in _SUMS.items()),
         *(term.cast(pl.Int128).fill_null(0).alias(name) for name, term in _MONEY.items()),
+        "timings",
         # The lowest bit tells warm from cold.
-        ttft=pl.when(_is_rated).then(ttft_bin * 2 + (_verdict == "hit")).cast(pl.Int16),
+        ttft=pl.when(_is_rated).then(_bin_of(pl.col("ttft_ms")) * 2 + (_verdict == "hit")).cast(pl.Int16),
     )
 
 
@@ -84,13 +87,25 @@ def roll_up(calls: pl.DataFrame, grain: Grain, zone: str) -> pl.DataFrame:
     keys = ["at", *LABELS]
     terms = _terms(calls, list(LABELS), grain, zone).collect()
     sums = terms.group_by(keys).agg(pl.col(SUMS).sum())
-    bins = terms.drop_nulls("ttft").group_by(*keys, "ttft").len("ttft_calls").group_by(keys).agg("ttft", "ttft_calls")
+    bins = (
+        terms.drop_nulls("ttft")
+        .group_by(*keys, "ttft")
+        .agg(ttft_calls=pl.col("timings").sum().cast(pl.UInt32))
+        .group_by(keys)
+        .agg("ttft", "ttft_calls")
+    )
     return sums.join(bins, on=keys, how="left")
 
 
 def roll_up_tenants(calls: pl.DataFrame, grain: Grain, zone: str) -> pl.DataFrame:
     keys = [*LABELS, "tenant"]
-    return _terms(calls, keys, grain, zone).group_by("at", *keys).agg(pl.col(BRIEF).sum()).collect()
+    return (
+        _terms(calls, keys, grain, zone)
+        .group_by("at", *keys)
+        .agg(pl.col(BRIEF).sum())
+        .filter(pl.col("calls") > 0)
+        .collect()
+    )
 
 
 def _share(part: int, whole: int) -> float | None:
@@ -149,6 +164,14 @@ def percentiles(rollup: pl.DataFrame, keys: list[str]) -> dict[tuple[Any, ...], 
 
 def no_percentiles() -> Figures:
     return {"warm": {"p50": None, "p95": None}, "cold": {"p50": None, "p95": None}}
+
+
+def _bin_of(milliseconds: pl.Expr) -> pl.Expr:
+    return milliseconds.clip(0.01).log(_BIN_RATIO).floor()
+
+
+def to_bin_middle(milliseconds: pl.Expr) -> pl.Expr:
+    return _BIN_RATIO ** (_bin_of(milliseconds) + 0.5)
 
 
 def bin_middle(number: int) -> float:

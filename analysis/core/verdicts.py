@@ -10,7 +10,7 @@ WASTEFUL = ("not_cached", "raced", "expired", "invalidated")
 
 
 def judge(traced: pl.DataFrame) -> pl.DataFrame:
-    """`verdict`, `expected`, `lost`, `gap` and `lifetime` for calls that `history.trace` has gone over."""
+    """`verdict`, `expected`, `gap`, `lifetime` and the `lost` tokens for calls that `history.trace` has gone over."""
     follows, gap, lifetime, expected = pl.col("follows"), pl.col("gap"), pl.col("lifetime"), pl.col("expected")
     is_first = gap.is_null() | (follows & (pl.col("previous_prompt_version") != pl.col("prompt_version")))
     is_expired = gap > lifetime
@@ -34,7 +34,17 @@ def judge(traced: pl.DataFrame) -> pl.DataFrame:
         .otherwise(pl.lit("invalidated"))
     )
     judged = traced.with_columns(verdict=verdict.cast(pl.Enum(VERDICTS)))
-    return judged.select("verdict", "expected", "gap", "lifetime", lost=(_readable() - read).clip(0).fill_null(0))
+    # The lost tokens are the front of what was not read, and a prompt runs long writes, short writes, the rest.
+    long = pl.min_horizontal("lost", "cache_write_long")
+    return judged.with_columns(lost=(_readable() - read).clip(0).fill_null(0)).select(
+        "verdict",
+        "expected",
+        "gap",
+        "lifetime",
+        "lost",
+        lost_long=long,
+        lost_short=pl.min_horizontal(pl.col("lost") - long, "cache_write"),
+    )
 
 
 def _readable() -> pl.Expr:

@@ -27,7 +27,7 @@ def _load() -> int:
 
     traffic = settings.DATA_DIR / "traffic.jsonl"
     traffic.write_bytes(msgspec.json.Encoder().encode_lines(story(datetime.now(UTC)).records()))
-    tally = loading.load(startup.project_named("Demo shop"), [traffic])
+    tally = loading.load(startup.project_named("Demo shop"), [traffic], {})
     traffic.unlink()
     loading.report_problems(tally)
     return tally.accepted

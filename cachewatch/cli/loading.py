@@ -34,7 +34,7 @@ def load(project: Project, paths: Sequence[Path], conventions: Mapping[str, str]
             done += count
             show("reading", done, total)
 
-        for chunk in files.read(paths, project.zone, on_bytes, files.Conventions(**conventions)):
+        for chunk in files.read(paths, project.zone, on_bytes, files.Conventions(**conventions), project.horizon):
             receipt = store(project, chunk.records)
             for source in {each.source for each in chunk.rejected}:
                 rejections.note(project, source, [each for each in chunk.rejected if each.source == source])

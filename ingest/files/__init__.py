@@ -25,8 +25,9 @@ def read(
     zone: tzinfo,
     on_bytes: Callable[[int], object] = lambda count: None,
     conventions: Conventions | None = None,
+    horizon: int = 0,
 ) -> Iterator[Chunk]:
-    reader = EntryReader(zone)
+    reader = EntryReader(zone, horizon)
     chunk = Chunk()
     for path in folders.files_in(paths):
         name = str(path).encode(errors="replace").decode()

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from datetime import tzinfo
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -43,11 +44,12 @@ _decode_likely = msgspec.json.Decoder(_Likely, strict=False).decode
 class EntryReader:
     """Reads one file after another, since a log may replay what an earlier one held."""
 
-    def __init__(self, zone: tzinfo) -> None:
-        self._parser = Parser(zone, SOURCE)
-        self._bedrock = Parser(zone, bedrock_log.SOURCE)
-        self._transcripts = claude_code.Transcripts(Parser(zone, claude_code.SOURCE))
-        self._rollouts = codex.Rollouts(Parser(zone, codex.SOURCE))
+    def __init__(self, zone: tzinfo, horizon: int) -> None:
+        parser = partial(Parser, zone, horizon=horizon)
+        self._parser = parser(SOURCE)
+        self._bedrock = parser(bedrock_log.SOURCE)
+        self._transcripts = claude_code.Transcripts(parser(claude_code.SOURCE))
+        self._rollouts = codex.Rollouts(parser(codex.SOURCE))
 
     def read(self, entries: Iterator[Entry], name: str) -> Iterator[Chunk]:
         self._name = name
@@ -131,7 +133,7 @@ class EntryReader:
         return line
 
     def _add_export(self, number: int, entry: bytes) -> None:
-        records, rejections = otlp.read_json(entry, self._parser.zone, OTLP_SOURCE)
+        records, rejections = otlp.read_json(entry, self._parser.zone, OTLP_SOURCE, self._parser.horizon)
         for record in records:
             self._keep(number, entry, [record], True)
         for each in rejections:

@@ -9,9 +9,9 @@ from ingest.parse import Parser, Rejection
 from ingest.records import Record
 
 
-def read_json(document: bytes, zone: tzinfo, source: str) -> tuple[list[Record], list[Rejection]]:
+def read_json(document: bytes, zone: tzinfo, source: str, horizon: int = 0) -> tuple[list[Record], list[Rejection]]:
     """One OTLP/JSON export of traces or logs. One that cannot be read at all gives a single rejection."""
     try:
-        return read_export(JSON, JSON.parse(document), Parser(zone, source, "call"))
+        return read_export(JSON, JSON.parse(document), Parser(zone, source, "call", horizon=horizon))
     except Unreadable as error:
         return [], [Rejection(0, "", str(error))]

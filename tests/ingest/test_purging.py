@@ -109,10 +109,10 @@ def test_a_purge_is_pending_work_and_survives_a_crash(project, monkeypatch):
     assert (is_pending(project), total(project)) == (True, 8)
     forget = ledger.forget
 
-    def crash_in_the_second_block(keys):
+    def crash_in_the_second_block(*given):
         if project.purges.get().removed:
             raise SystemError
-        forget(keys)
+        forget(*given)
 
     with monkeypatch.context() as patch, pytest.raises(SystemError):
         patch.setattr(ledger, "forget", crash_in_the_second_block)
