@@ -85,7 +85,8 @@ def _sentence(parts: dict[str, int], was: int, places: int) -> str:
     ranked = sorted(parts, key=lambda factor: -parts[factor] * change)
     main, against = ranked[0], ranked[-1]
     share = f" ({formats.percent(abs(change) / was, 0)})" if was else ""
-    sentence = f"The bill {'rose' if change > 0 else 'fell'} by {_money(abs(change), places)}{share}, led by {_cause(main, parts, places)}"
+    moved = f"{'rose' if change > 0 else 'fell'} by {_money(abs(change), places)}{share}"
+    sentence = f"The bill {moved}, led by {_cause(main, parts, places)}"
     is_offset = parts[against] * change < 0 and abs(parts[against]) * 4 >= abs(parts[main])
     return f"{sentence} and despite {_cause(against, parts, places)}." if is_offset else f"{sentence}."
 
