@@ -1,5 +1,6 @@
 """Django's settings, from the environment. docs/settings.md lists the variables."""
 
+from datetime import timedelta
 from pathlib import Path
 
 from cachewatch import environment
@@ -33,6 +34,19 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
 ]
+PASSWORD_RESET_TIMEOUT = 3600
+AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
+AXES_FAILURE_LIMIT = 5
+AXES_COOLOFF_TIME = timedelta(minutes=10)
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_USERNAME_FORM_FIELD = "username"
+AXES_USERNAME_CALLABLE = "dashboard.team.throttle.counted_as"
+AXES_RESET_ON_SUCCESS = True
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
+AXES_DISABLE_ACCESS_LOG = True
+AXES_VERBOSE = False
+# The sign-in view does the work of django-axes' middleware.
+SILENCED_SYSTEM_CHECKS = ["axes.W002"]
 
 INSTALLED_APPS = [
     "django.contrib.auth",
@@ -42,9 +56,11 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "rest_framework",
     "drf_spectacular",
+    "axes",
     "ingest",
     "analysis",
     "dashboard",
+    "dashboard.reports",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
@@ -97,6 +113,7 @@ LOGGING = {
         # A refused request and a short queue are routine.
         "django.request": {"level": "ERROR"},
         "waitress.queue": {"level": "ERROR"},
+        "axes": {"level": "ERROR"},
     },
 }
 

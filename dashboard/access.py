@@ -5,6 +5,7 @@ from functools import partial, wraps
 from typing import Any, overload
 
 from django.contrib.auth.decorators import login_required
+from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
@@ -21,6 +22,12 @@ class ProjectRequest(HttpRequest):
     """The type of the request that `project_view` hands on."""
 
     role: Role
+
+
+def account_of(request: HttpRequest) -> User:
+    """For a view that requires sign-in."""
+    assert isinstance(request.user, User)
+    return request.user
 
 
 def visible_projects(request: HttpRequest) -> QuerySet[Project]:

@@ -7,7 +7,7 @@ from django.db import IntegrityError, transaction
 from django.urls import reverse
 from django.utils.crypto import constant_time_compare
 
-from dashboard.models import Owner
+from dashboard.models import Owner, Role
 from ingest.models import Project
 from ingest.projects import get_or_create_project
 
@@ -21,6 +21,10 @@ class AlreadySetUp(Exception):
 
 def has_owner() -> bool:
     return Owner.objects.exists()
+
+
+def has_accounts() -> bool:
+    return User.objects.exists()
 
 
 def setup_path() -> str | None:
@@ -42,6 +46,8 @@ def create_owner(user: User, project_name: str) -> None:
         raise AlreadySetUp from None
     if not Project.objects.exists():
         get_or_create_project(project_name)
+    for project in Project.objects.all():
+        project.memberships.create(user=user, role=Role.OWNER)
 
 
 def demo_path() -> str:

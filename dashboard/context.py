@@ -5,6 +5,7 @@ from django.urls import reverse
 
 from dashboard.access import role_of, visible_projects
 from dashboard.models import Role
+from dashboard.team.members import may_add_projects
 from ingest.models import Project
 
 
@@ -16,14 +17,18 @@ class Entry(NamedTuple):
 
 
 SETTINGS = (
+    Entry("General", "settings"),
     Entry("Connect", "connect", Role.MEMBER),
+    Entry("Keys", "keys", Role.MEMBER),
+    Entry("Members", "members"),
     Entry("Prices", "prices"),
     Entry("Data health", "data-health"),
 )
 PAGES = (
     Entry("Overview", "overview"),
     Entry("Deploys", "deploys", also=("deploy", "compare")),
-    Entry("Settings", "prices", also=tuple(tab.name for tab in SETTINGS)),
+    Entry("Reports", "reports"),
+    Entry("Settings", "settings", also=tuple(tab.name for tab in SETTINGS)),
 )
 
 
@@ -31,16 +36,18 @@ def navigation(request: HttpRequest) -> dict[str, Any]:
     if not hasattr(request, "user"):
         return {}
     projects = list(visible_projects(request))
+    nav = {"projects": projects, "can_add": may_add_projects(request.user)}
     match = request.resolver_match
     project = next((each for each in projects if match and each.slug == match.kwargs.get("slug")), None)
     role = project and (getattr(request, "role", None) or role_of(request.user, project))
     if not (project and role):
-        return {"nav": {"projects": projects}}
+        return {"nav": nav}
     tabs = _links(SETTINGS, project, role, request.path)
     pages = _links(PAGES, project, role, request.path)
-    pages[-1]["current"] |= any(tab["current"] for tab in tabs)
+    if not any(tab["current"] for tab in tabs):
+        tabs = []
     rights = {"can_edit": role.covers(Role.MEMBER), "is_owner": role.covers(Role.OWNER)}
-    return {"nav": {"projects": projects, "project": project, "pages": pages, "settings": tabs, **rights}}
+    return {"nav": {**nav, "project": project, "pages": pages, "settings": tabs, **rights}}
 
 
 def _links(entries: tuple[Entry, ...], project: Project, role: Role, path: str) -> list[dict[str, Any]]:

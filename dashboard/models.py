@@ -40,3 +40,10 @@ class Invitation(models.Model):
     role = models.CharField(max_length=10, choices=Role)
     digest = models.CharField(max_length=64, unique=True)
     expires_at = models.DateTimeField()
+
+
+class ResetRequest(models.Model):
+    """Counts the last hour's requests for a password link, for known and unknown addresses alike."""
+
+    digest = models.CharField(max_length=64, db_index=True)  # of the address
+    asked_at = models.DateTimeField(auto_now_add=True, db_index=True)

@@ -23,10 +23,10 @@ def _find_or_create(name: str) -> Project:
     if project := Project.objects.filter(name=name).first():
         return project
     with database.writing():
-        return Project.objects.create(name=name, slug=_free_slug(name))
+        return Project.objects.create(name=name, slug=free_slug(name))
 
 
-def _free_slug(name: str) -> str:
+def free_slug(name: str) -> str:
     stem = slugify(name)[:MAX_LABEL] or "project"
     taken = set(Project.objects.filter(slug__startswith=stem).values_list("slug", flat=True))
     slugs = (f"{stem}-{number}" if number > 1 else stem for number in count(1))

@@ -10,11 +10,13 @@ from cachewatch.cli.demo import demo
 from cachewatch.cli.import_ import import_
 from cachewatch.cli.key import key
 from cachewatch.cli.rebuild import rebuild
+from cachewatch.cli.report import report
 from cachewatch.cli.serve import serve
+from cachewatch.cli.user import user
 
 
 @click.group(
-    commands=[serve, demo, key, import_, analyze, check, rebuild],
+    commands=[serve, demo, key, user, import_, analyze, check, report, rebuild],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="cachewatch")

@@ -5,13 +5,14 @@ from django.shortcuts import render
 from django.views.decorators.http import require_http_methods
 
 from dashboard import live, queries
-from dashboard.access import project_view
+from dashboard.access import project_view, role_of
+from dashboard.models import Role
 from ingest.keys import create_key
 from ingest.models import Key, Project
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
-@project_view
+@project_view(role=Role.MEMBER)
 def connect(request: HttpRequest, project: Project) -> HttpResponse:
     return guide(request, project, create_key(project, Key.Scope.INGEST) if request.method == "POST" else "")
 
@@ -25,4 +26,5 @@ def guide(request: HttpRequest, project: Project, key: str = "") -> HttpResponse
         "pulse": live.pulse(project),
         "waiting": queries.extent(project) is None,
     }
-    return render(request, "connect.html", context)
+    is_viewer = role_of(request.user, project) == Role.VIEWER
+    return render(request, "no_calls.html" if is_viewer else "connect.html", context)

@@ -6,7 +6,13 @@ from ingest.models import Project
 
 pytestmark = pytest.mark.django_db
 PASSWORD = "a long enough phrase"
-FORM = {"username": "owner", "password1": PASSWORD, "password2": PASSWORD, "project": "Shop"}
+FORM = {
+    "username": "owner",
+    "email": "owner@example.com",
+    "password1": PASSWORD,
+    "password2": PASSWORD,
+    "project": "Shop",
+}
 
 
 def test_setup_link_makes_an_owner_and_a_project_and_signs_in(client):

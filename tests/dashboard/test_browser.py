@@ -15,6 +15,7 @@ def sign_up_and_in(page, server):
     page.get_by_label("Password", exact=True).fill(PASSWORD)
     page.get_by_label("Password again").fill(PASSWORD)
     page.get_by_role("button", name="Create account").click()
+    page.locator(".account summary").click()
     page.get_by_role("button", name="Sign out").click()
     page.get_by_label("Username").fill("owner")
     page.get_by_label("Password").fill(PASSWORD)
