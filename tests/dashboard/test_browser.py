@@ -12,6 +12,7 @@ CHARTED_CALLS = "n => document.querySelector('#chart').data?.[0].y.reduce((a, b)
 def sign_up_and_in(page, server):
     page.goto(server.setup_link)
     page.get_by_label("Username").fill("owner")
+    page.get_by_label("Email address").fill("owner@example.com")
     page.get_by_label("Password", exact=True).fill(PASSWORD)
     page.get_by_label("Password again").fill(PASSWORD)
     page.get_by_role("button", name="Create account").click()

@@ -7,7 +7,7 @@ PAGE = "/p/shop/settings"
 
 @pytest.fixture
 def owner(join):
-    return join("owner")
+    return join("owner", "first")
 
 
 def test_an_owner_adds_a_project_that_only_they_and_the_instance_owner_see(owner, join, signed_in):
