@@ -11,7 +11,7 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "cachewatch.settings")
 app = Celery(
     "cachewatch",
     broker=settings.BROKER_URL,
-    include=["analysis.tasks", "dashboard.reports.tasks", "dashboard.team.tasks"],
+    include=["analysis.tasks", "dashboard.alerts.tasks", "dashboard.reports.tasks", "dashboard.team.tasks"],
 )
 app.conf.update(
     beat_schedule={"sweep": {"task": "analysis.tasks.sweep", "schedule": 1.0, "options": {"expires": 5}}},
@@ -29,6 +29,7 @@ app.conf.update(
 )
 app.conf.beat_schedule["retire"] = {"task": "analysis.tasks.retire", "schedule": 600, "options": {"expires": 600}}
 app.conf.beat_schedule["reports"] = {"task": "dashboard.reports.tasks.tick", "schedule": 5, "options": {"expires": 30}}
+app.conf.beat_schedule["alerts"] = {"task": "dashboard.alerts.tasks.tick", "schedule": 5, "options": {"expires": 30}}
 if settings.PRICES_URL:
     app.conf.beat_schedule["prices"] = {
         "task": "analysis.tasks.update_prices",

@@ -6,6 +6,7 @@ import secrets
 import tempfile
 from contextlib import suppress
 from email.utils import formataddr, parseaddr
+from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import SplitResult, unquote, urlsplit
@@ -133,6 +134,15 @@ def mail_sender() -> str:
     site = base_url()
     guesses = (mail_server().user, f"cachewatch@{site.hostname if site else ''}", "cachewatch@localhost")
     return formataddr(("Cachewatch", next(filter(_ADDRESS.fullmatch, guesses))))
+
+
+def private_destinations() -> list[IPv4Network | IPv6Network]:
+    choice = text("PRIVATE_DESTINATIONS").lower()
+    try:
+        networks = {"off": "", "on": "0.0.0.0/0 ::/0"}.get(choice, choice).replace(",", " ").split()
+        return [ip_network(network, strict=False) for network in networks]
+    except ValueError:
+        raise BadSetting("PRIVATE_DESTINATIONS", "must be on, off, or networks such as 10.0.0.0/8, ::1.") from None
 
 
 def allowed_hosts() -> list[str]:

@@ -13,6 +13,7 @@ DATABASES = {"default": environment.database(DATA_DIR)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 BROKER_URL = environment.broker_url()
 PRICES_URL = environment.prices_url()
+PRIVATE_DESTINATIONS = environment.private_destinations()
 
 EMAIL_HOST, EMAIL_PORT, EMAIL_HOST_USER, EMAIL_HOST_PASSWORD, EMAIL_USE_TLS, EMAIL_USE_SSL = environment.mail_server()
 EMAIL_TIMEOUT = 20
@@ -60,6 +61,7 @@ INSTALLED_APPS = [
     "ingest",
     "analysis",
     "dashboard",
+    "dashboard.alerts",
     "dashboard.reports",
 ]
 MIDDLEWARE = [

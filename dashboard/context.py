@@ -21,6 +21,7 @@ SETTINGS = (
     Entry("Connect", "connect", Role.MEMBER),
     Entry("Keys", "keys", Role.MEMBER),
     Entry("Members", "members"),
+    Entry("Alerts", "alerts", Role.OWNER),
     Entry("Prices", "prices"),
     Entry("Data health", "data-health"),
 )

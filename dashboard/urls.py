@@ -23,6 +23,7 @@ urlpatterns = [
     path("api/v1/deploys/<path:name>/verdict", api.Verdict.as_view(), name="api-verdict"),
     path("", include("dashboard.finding_urls")),
     path("", include("dashboard.health.urls")),
+    path("", include("dashboard.alerts.urls")),
     path("", include("dashboard.reports.urls")),
     path("", include("dashboard.team.urls")),
 ]
