@@ -31,7 +31,7 @@ def attempt(delivery: Delivery, now: datetime) -> None:
     elif delivery.doubts >= MOST_DOUBTS:
         _advance(delivery, Status.UNCONFIRMED)
     elif now >= report.period.shifted(1).due_at:
-        _advance(delivery, Status.FAILED, cause=f"{delivery.cause} The next week's report took its place.".strip())
+        _advance(delivery, Status.FAILED, cause=f"The next report took its place. {delivery.cause}".strip())
     elif _is_ready(report, now) and _advance(delivery, Status.SENDING, now + CLAIM, attempts=delivery.attempts + 1):
         _send(delivery, now)
 

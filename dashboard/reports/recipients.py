@@ -19,13 +19,16 @@ from ingest.models import Project
 
 MOST = 100
 _LONGEST_ADDRESS = 254
+_TOO_MANY = f"A report has at most {MOST} recipients. Use a mailing list for more."
 _SALT = "dashboard.reports.unsubscribe"
-_NAMED = re.compile(r'(?:"[^"]*"|[^,;<>@\n"]*)<([^<>]*)>')
+_NAMED = re.compile(r'(?:"[^"]{0,200}" ?|[^,;<>@\n"]{0,200})<([^<>]*)>')
 Status = Recipient.Status
 
 
 def read_addresses(text: str) -> list[str]:
     """Addresses as people paste them, with or without names. Raises ValueError."""
+    if len(text) > MOST * _LONGEST_ADDRESS:
+        raise ValueError(_TOO_MANY)
     found = list(dict.fromkeys(re.findall(r"[^\s,;]+", _NAMED.sub(r" \1 ", text).lower())))
     if not found:
         raise ValueError("Give an email address.")
@@ -42,7 +45,7 @@ def add(project: Project, addresses: Sequence[str], by: str, now: datetime) -> N
     with database.writing():
         active = set(project.recipients.filter(status=Status.ACTIVE).values_list("address", flat=True))
         if len(active | set(addresses)) > MOST:
-            raise ValueError(f"A report has at most {MOST} recipients. Use a mailing list for more.")
+            raise ValueError(_TOO_MANY)
         gone = project.recipients.filter(address__in=addresses, status=Status.UNSUBSCRIBED).exclude(address=by.lower())
         if first := gone.first():
             raise ValueError(f"{first.address} unsubscribed. The link in any past report lets them subscribe again.")
