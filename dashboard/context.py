@@ -21,8 +21,8 @@ SETTINGS = (
     Entry("Connect", "connect", Role.MEMBER),
     Entry("Keys", "keys", Role.MEMBER),
     Entry("Members", "members"),
-    Entry("Alerts", "alerts", Role.OWNER),
     Entry("Prices", "prices"),
+    Entry("Alerts", "alerts", Role.OWNER),
     Entry("Data health", "data-health"),
 )
 PAGES = (

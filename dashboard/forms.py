@@ -18,7 +18,7 @@ def _email_field(**options: Any) -> forms.EmailField:
 
 
 class SignUpForm(BaseUserCreationForm):
-    email = _email_field(help_text="For password resets and test reports.")
+    email = _email_field(help_text="For reports and password resets.")
 
     class Meta(BaseUserCreationForm.Meta):
         fields = ("username", "email")
