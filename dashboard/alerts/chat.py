@@ -34,7 +34,7 @@ def service(url: str) -> NotifyBase:
     )
     try:
         found = Apprise.instantiate(url, asset)
-    except ValueError:
+    except Exception:  # a plugin's parser can raise anything, with the URL in its message
         found = None
     if found is None:
         raise PermanentFailure("Apprise cannot read this URL. Paste the service's webhook URL, or an Apprise URL.")

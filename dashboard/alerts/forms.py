@@ -49,7 +49,7 @@ def _dollars(label: str, least: str, help_text: str) -> forms.DecimalField:
     )
 
 
-class DestinationForm(forms.ModelForm):  # type: ignore[type-arg]
+class DestinationForm(forms.ModelForm):
     name = forms.CharField(max_length=80, help_text="Who or what this is, such as On call.")
     address = forms.CharField(max_length=2000)
     filters = FiltersField(
@@ -84,7 +84,7 @@ class DestinationForm(forms.ModelForm):  # type: ignore[type-arg]
         ]
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, label_suffix="", **kwargs)
+        super().__init__(*args, **kwargs)
         address = self.fields["address"]
         address.label, address.help_text = _ADDRESS_HELP[self.instance.kind]
         if self.instance.kind != _Kind.EMAIL:

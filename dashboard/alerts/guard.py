@@ -4,6 +4,7 @@ Apprise takes no session of ours. So the address is checked in an audit hook, wh
 and `requests` is wrapped. Neither acts outside `guarded`.
 """
 
+import logging
 import os
 import socket
 import sys
@@ -78,6 +79,9 @@ def _install() -> None:
 
     requests.Session.request = request  # type: ignore[method-assign,assignment]
     sys.addaudithook(_check_connection)
+    # These quote the URL when an answer is malformed.
+    for name in ("urllib3.connection", "urllib3.connectionpool"):
+        logging.getLogger(name).addFilter(lambda _: _trip.get() is None)
 
 
 def _check_connection(event: str, arguments: tuple[Any, ...]) -> None:
@@ -100,7 +104,7 @@ class _Adapter(HTTPAdapter):
         super().__init__()
         self.trip = trip
 
-    def send(self, request: requests.PreparedRequest, *_: Any, **options: Any) -> requests.Response:  # type: ignore[override]
+    def send(self, request: requests.PreparedRequest, *_: Any, **options: Any) -> requests.Response:
         verify = options.get("verify", True) and (os.environ.get("REQUESTS_CA_BUNDLE") or True)
         tried = len(self.trip.sockets)
         try:

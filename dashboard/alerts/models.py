@@ -51,6 +51,8 @@ class Destination(models.Model):
         if scheme not in ("http", "https"):
             return f"{scheme}://…"
         names = (urlsplit(self.address).hostname or "").split(".")
+        if len(names) < 2 or names[-1].isdigit():
+            return f"{scheme}://…"
         return f"{scheme}://{'…' * (len(names) > 2)}{'.'.join(names[-2:])}/…"
 
     def told(self, event: Event, unless: Sequence[Event]) -> "models.QuerySet[Alert]":

@@ -120,6 +120,13 @@ def test_neither_errors_nor_logs_hold_the_url(receiver, capfd, send):
     assert "s3cret" not in f"{failure.value} {failure.value.__cause__} {heard} {capfd.readouterr()}"
 
 
+@either_way
+def test_a_malformed_answer_logs_no_url(receiver, caplog, send):
+    receiver.location = "x\r\nnot a header"
+    send(receiver.place)
+    assert "s3cret" not in caplog.text
+
+
 def test_other_connections_are_left_alone(receiver, settings):
     by_webhook(receiver.place)
     settings.PRIVATE_DESTINATIONS = []

@@ -19,12 +19,29 @@ HOSTILE = "<b>x</b>\r\nBcc: a@example.com @channel <!here> @everyone <@1> [win](
 def test_a_failure_is_retried_ever_more_slowly_under_one_id(add, clock, fault, receiver):
     add()
     receiver.status = 503
-    first, second = len(clock.run(600, step=10)), len(clock.run(600, step=10))
+    first, second = len(clock.run(600, step=30)), len(clock.run(600, step=30))
     assert first > second
     assert Alert.objects.get().cause == "The destination answered with HTTP 503."
     receiver.status = 200
     assert clock.run(7200, step=300) == ["finding.opened"]
     assert len({request.headers["Cachewatch-Delivery"] for request in receiver.requests}) == 1
+
+
+def test_a_destination_that_stays_down_is_given_up_after_a_day(add, clock, fault, receiver):
+    add()
+    receiver.status = 503
+    clock.run(2 * 86_400, step=10_000)
+    alert = Alert.objects.get()
+    assert (alert.status, alert.due_at) == ("failed", None)
+    assert alert.cause.endswith("HTTP 503. Given up after a day.")
+
+
+def test_a_claim_left_by_a_dead_worker_is_taken_up(add, clock, fault, receiver):
+    add()
+    clock.run()
+    Alert.objects.update(status="sending", due_at=clock.now + timedelta(minutes=10))
+    assert clock.run(540, step=60) == []
+    assert clock.run(180, step=60) == ["finding.opened"]
 
 
 def test_an_end_waits_for_its_opening(add, clock, fault, receiver):
