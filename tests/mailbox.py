@@ -7,11 +7,13 @@ import socket
 import pytest
 from aiosmtpd.controller import Controller
 
+HANG_UP = "421 Hanging up"
+
 
 class Mailbox:
     """`messages` holds what arrived, `url` is for CACHEWATCH_EMAIL_URL, and `stop` and `start` make an outage.
 
-    `refusals` maps an address to the answer that it gets, such as "550 No such user".
+    `refusals` maps an address to the answer that it gets, such as "550 No such user" or HANG_UP.
     """
 
     def __init__(self, **options):
@@ -35,6 +37,8 @@ class Mailbox:
         return [message for message in self.messages if message["To"] == address]
 
     async def handle_RCPT(self, server, session, envelope, address, options):
+        if self.refusals.get(address) == HANG_UP:
+            server.transport.abort()
         if address in self.refusals:
             return self.refusals[address]
         envelope.rcpt_tos.append(address)

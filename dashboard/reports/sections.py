@@ -21,7 +21,7 @@ from ingest.records import to_datetime
 
 Section = dict[str, Any] | None
 _ROWS = 5
-_FINDINGS = 3
+_FINDINGS = 5
 _DEPLOYS = 6
 _LONGEST_NAME = 60
 _TALLEST_BAR = 84  # pixels
@@ -42,7 +42,7 @@ def bill(scope: Scope) -> Section:
 
 def findings(scope: Scope) -> Section:
     seen = [each for each in scope.query.findings() if (each["ended_at"] or each["last_seen_at"]) >= scope.period.start]
-    found = cards(scope.project, [each for each in seen if not each["expected"]], scope.now)
+    found = cards(scope.project, [_shortened(each) for each in seen if not each["expected"]], scope.now)
     rows = [card | {"url": scope.absolute(card["url"], "findings")} for card in found[:_FINDINGS]]
     return {"rows": rows, "more": len(found) - len(rows), "all_url": scope.url("findings")} if rows else None
 
@@ -133,6 +133,8 @@ def deploys(scope: Scope) -> Section:
         for each in sorted(chosen, key=lambda each: each.at)
     ]
     verdict = f"{len(blamed)} broke caching" if blamed else "none found to break caching"
+    if excused := sum(each.guilty for each in rollouts) - len(blamed):
+        verdict += f", apart from {excused} marked as expected"
     summary = f"{_counted(len(rollouts), 'deploy')}, {verdict}."
     return {"summary": summary, "rows": rows, "more": len(rollouts) - len(rows), "all_url": scope.url("deploys")}
 
@@ -187,6 +189,10 @@ def _tasks(scope: Scope) -> str:
 
 def _counted(number: int, noun: str) -> str:
     return f"{count(number)} {noun}{pluralize(number)}"
+
+
+def _shortened(finding: dict[str, Any]) -> dict[str, Any]:
+    return finding | {key: _name(finding[key]) for key in ("prompt", "deploy", "release", "fixed_by") if finding[key]}
 
 
 def _name(label: str) -> str:

@@ -6,6 +6,8 @@ import pytest
 from django.conf import settings
 
 from dashboard.reports import letters, periods
+from tests.dashboard.releases import record, run
+from tests.feeding import feed, moment
 
 BEFORE = {"timestamp": "2025-12-01T01:00:00Z"}
 BIG = {"tokens": {"uncached": 100_000, "cache_read": 50_000, "output": 10_000}}
@@ -96,6 +98,18 @@ def test_a_break_is_told_with_its_cause_and_price_while_it_has_calls(post, findi
     assert "Release 9f2c1ab broke caching for chat" in write().html
     assert "Cause: The prefix keeps changing. Hit rate fell from 91% to 12%. It cost $412." in write().text
     assert "9f2c1ab" not in write("2025-W51").text
+
+
+def test_a_guilty_deploy_is_listed_among_many_later_ones_until_it_is_expected(project, write, signed_in):
+    later = [record(f"web{n}", 5000 + n, environment="staging") for n in range(10)]
+    feed(project, [*run("v1", 0), record("v2", 2400), *run("v2", 2400, broken=True), *later])
+    week = periods.containing(moment(2400), "week", project.zone).key
+    letter = write(week)
+    assert letter.subject.endswith("A deploy broke caching")
+    assert re.search(r"v2.*BROKE CACHING", letter.text) and "Release v2 broke caching" in letter.text
+    assert {signed_in.get(link).status_code for link in links(letter) if "deploy" in link or "finding" in link} == {200}
+    project.findings.update(expected_at=moment(9000))
+    assert "apart from 1 marked as expected" in write(week).text and "broke" not in write(week).text.lower()
 
 
 def test_labels_stay_text(post, write):
