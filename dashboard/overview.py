@@ -31,9 +31,7 @@ def build(project: Project, parameters: QueryDict, extent: tuple[datetime, datet
     findings = cards(project, query.findings(), now)
     shown = [finding for finding in findings if not finding["expected"]]
     shown = sorted(shown, key=lambda finding: not finding["is_urgent"])[:_FINDINGS_SHOWN]
-    # A sum over a period that began well before the first call would make any change look like growth.
-    length = period.end - period.start
-    sums_compare = extent[0] <= period.start - 0.9 * length
+    sums_compare = previous.is_covered_since(extent[0])
     series = query.series(interval)
     return {
         "controls": controls(parameters, selection, period),

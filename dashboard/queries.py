@@ -81,6 +81,11 @@ class Query:
             earlier = start - (end - start)
         return replace(self, start=earlier.astimezone(UTC), end=self.start)
 
+    def is_covered_since(self, first_call: datetime | None) -> bool:
+        """A sum over a period that began well before the first call would make any change look like growth."""
+        start, end = self.span
+        return first_call is not None and to_micros(first_call) <= start + (end - start) / 10
+
     def totals(self) -> Figures:
         return figures.by_key(self.days, self.tasks([], "day"), [])[()]
 

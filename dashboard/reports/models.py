@@ -1,6 +1,7 @@
 from django.conf import settings
 from django.db import models
 
+from dashboard.deliveries import Deliverable
 from dashboard.reports import periods
 from ingest.models import Project
 
@@ -43,23 +44,9 @@ class Report(models.Model):
         return periods.parse(self.week, "week", self.project.zone)
 
 
-class Delivery(models.Model):
-    class Status(models.TextChoices):
-        WAITING = "waiting"
-        SENDING = "sending"
-        SENT = "sent"
-        UNCONFIRMED = "unconfirmed"
-        FAILED = "failed"
-        CANCELLED = "cancelled"
-
+class Delivery(Deliverable):
     report = models.ForeignKey(Report, models.CASCADE, related_name="deliveries")
     recipient = models.ForeignKey(Recipient, models.CASCADE, related_name="deliveries")
-    status = models.CharField(max_length=12, choices=Status, default=Status.WAITING)
-    due_at = models.DateTimeField(null=True, db_index=True)  # the next try, or a claim's end; null once settled
-    attempts = models.IntegerField(default=0)
-    doubts = models.IntegerField(default=0)  # attempts that may have arrived
-    cause = models.TextField(default="")
-    sent_at = models.DateTimeField(null=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["report", "recipient"], name="one_copy_per_recipient")]

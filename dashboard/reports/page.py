@@ -10,6 +10,7 @@ from django.db.models import Count, OuterRef, Q, Subquery
 from django.http import QueryDict
 
 from dashboard import mail, queries
+from dashboard.deliveries import Status
 from dashboard.reports import periods
 from dashboard.reports.models import Delivery, Recipient
 from dashboard.reports.periods import Period
@@ -25,8 +26,8 @@ def build(project: Project, now: datetime, page: str | None) -> dict[str, Any]:
     listed = listed.order_by("address")
     deliveries = Delivery.objects.in_bulk([each.latest for each in listed])
     past = project.reports.defer("text", "html").annotate(
-        copies=Count("deliveries", filter=~Q(deliveries__status=Delivery.Status.CANCELLED)),
-        sent=Count("deliveries", filter=Q(deliveries__status=Delivery.Status.SENT)),
+        copies=Count("deliveries", filter=~Q(deliveries__status=Status.CANCELLED)),
+        sent=Count("deliveries", filter=Q(deliveries__status=Status.SENT)),
     )
     return {
         "can_send": mail.is_configured(),

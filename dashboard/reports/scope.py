@@ -24,8 +24,7 @@ class Scope:
         self.totals, self.before = self.query.totals(), self.previous.totals()
         extent = queries.extent(project)
         self.first_call = extent[0] if extent else None
-        # As on the overview, sums are compared only with a period that had calls from about its start.
-        self.sums_compare = bool(extent and extent[0] <= period.start - 0.9 * (period.end - period.start))
+        self.sums_compare = self.previous.is_covered_since(self.first_call)
 
     def change(self, key: str) -> Change | None:
         metric = METRICS[key]
