@@ -20,6 +20,7 @@ urlpatterns = [
     path("api/v1/summary", api.Summary.as_view(), name="api-summary"),
     path("api/v1/series", api.Series.as_view(), name="api-series"),
     path("api/v1/findings", api.Findings.as_view(), name="api-findings"),
+    path("api/v1/advice", api.Advice.as_view(), name="api-advice"),
     path("api/v1/deploys/<path:name>/verdict", api.Verdict.as_view(), name="api-verdict"),
     path("", include("dashboard.finding_urls")),
     path("", include("dashboard.health.urls")),

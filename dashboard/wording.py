@@ -1,4 +1,4 @@
-"""Verdicts and findings in plain words."""
+"""Verdicts, findings and advice in plain words."""
 
 from collections.abc import Mapping
 from datetime import datetime, timedelta, tzinfo
@@ -26,6 +26,17 @@ CAUSES = {
     "cold_fan_out": "Parallel calls start cold",
     "counters_missing": "Cache counters are missing",
 }
+ACTIONS = {
+    "turn_off": "Turn caching off",
+    "turn_on": "Cache what repeats",
+    "use_long_ttl": "Use the long lifetime",
+    "use_short_ttl": "Use the short lifetime",
+    "keep_alive": "Keep the cache alive",
+    "warm_before_fan_out": "Warm the cache before fanning out",
+    "reach_minimum": "Grow the prefix to the minimum",
+    "stabilise_prefix": "Stop the prefix changing",
+    "batch_edits": "Edit the prompt less often",
+}
 _QUIET_AFTER = timedelta(days=2)
 
 Finding = Mapping[str, Any]
@@ -43,6 +54,10 @@ def describe(finding: Finding, zone: tzinfo, now: datetime) -> dict[str, Any]:
         "is_running": is_running,
         "is_urgent": is_running and not finding["expected"],
     }
+
+
+def advice_title(row: Mapping[str, Any]) -> str:
+    return f"{ACTIONS[row['action']]} for {row['prompt'] or 'calls with no prompt tag'}"
 
 
 def _state(finding: Finding, is_running: bool) -> str:

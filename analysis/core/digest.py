@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from analysis.core import health, history, pricing, releases, rollups, summary, task_costs, twins, verdicts
+from analysis.core.advice import replay, signs
 from analysis.core.blame import evidence
 from ingest.records import BUCKETS, LABELS
 
@@ -33,15 +34,21 @@ def digest(calls: pl.DataFrame, remembered: list[pl.DataFrame], terms: Terms) ->
     """A block's sheets, by name."""
     calls = history.with_rules(releases.label(calls, terms.deploys), terms.rules_for)
     traced = history.trace(calls, remembered)
-    conclusions = verdicts.judge(traced).hstack(evidence.situate(traced)).tail(calls.height)
+    fresh = traced.tail(calls.height)
+    judged = verdicts.judge(fresh)
+    parts = replay.split(fresh.with_columns(judged["verdict"]))
+    conclusions = pl.concat([judged, parts, evidence.situate(traced).tail(calls.height)], how="horizontal")
     priced = pricing.price(calls.hstack(conclusions).with_columns(_ONE_EACH), terms.price_list)
-    judged = rollups.fold(priced.select(_KEPT))
+    folded = rollups.fold(priced)
+    judged = folded.select(_KEPT)
     return {
         "calls": judged,
         "remembered": history.remember(traced),
         "evidence": evidence.gather(priced),
         "task_parts": task_costs.parts(judged),
         **_rollups(judged, terms.zone),
+        "replay": signs.gather(folded, terms.zone),
+        "crossings": signs.crossings(folded, terms.zone),
         "health": health.survey(priced),
         "twins": twins.find(priced),
     }

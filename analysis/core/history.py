@@ -48,7 +48,7 @@ _FACTS = [
         "minimum",
         "fixed",
     ),
-    *("tools_hash", "system_hash", "settings_hash", "last_message"),
+    *("tools_hash", "system_hash", "settings_hash", "last_message", "duration_ms"),
 ]
 # What was worked out for a remembered call from calls that are no longer at hand.
 _CONCLUSIONS = {
@@ -61,6 +61,9 @@ _CONCLUSIONS = {
     "tenant_sample": pl.Int64,
     "visit_missed": pl.Int64,
     "survived": pl.Int64,
+    "thread_used": pl.Int64,
+    "prefix_used": pl.Int64,
+    "has_threads": pl.Int64,
 }
 
 at, read, size = pl.col("at"), pl.col("cache_read"), pl.col("input")
@@ -128,7 +131,7 @@ def trace(calls: pl.DataFrame, remembered: list[pl.DataFrame]) -> pl.DataFrame:
     facts = _with_keys(facts)
     if remembered:
         facts = pl.concat([_bearing_on(facts, pl.concat(remembered)), facts])
-    for step in (_with_left, _with_previous_call, _with_warmth, _with_stable_prefix, _with_lifetimes):
+    for step in (_with_left, _with_previous_call, _with_warmth, _with_stable_prefix, _with_lifetimes, _with_last_use):
         facts = step(facts)
     return facts
 
@@ -171,6 +174,8 @@ def _roles() -> list[pl.Expr]:
     cached, touches = pl.when(read + written > 0).then(read + written), pl.col("left") > 0
     roles = {
         "stream": _ends("prefix", touches)
+        | _ends("prefix")
+        | _ends("prefix", size == size.min().over("prefix"))
         | _ends("stream", written > 0)
         | _ends("prefix", pl.col("sample").is_not_null(), PREFIX_SAMPLES)
         | _ends("stream", pl.col("visit_missed").is_not_null(), PREFIX_SAMPLES)
@@ -211,7 +216,20 @@ def _with_previous_call(calls: pl.DataFrame) -> pl.DataFrame:
     # A history ends in what was written last, which is the short bucket where both were.
     bucket = pl.when(pl.col("cache_write") > 0).then("short").when(written > 0).then("long")
     calls = _carry(calls, "thread_bucket", bucket, "thread")
-    names = ("at", "left", "input", "cache_read", "answered_at", "prompt_version", "kind", "cache_ttl", "thread_bucket")
+    calls = _carry(calls, "thread_used", pl.when(pl.col("kind") != "keepalive").then(at), "thread")
+    names = (
+        "duration_ms",
+        "thread_used",
+        "at",
+        "left",
+        "input",
+        "cache_read",
+        "answered_at",
+        "prompt_version",
+        "kind",
+        "cache_ttl",
+        "thread_bucket",
+    )
     calls = previous(calls, "thread", names, "previous_")
     # A compaction starts the history afresh.
     continues = ((pl.col("conversation") != "") & (pl.col("previous_kind") != "compaction")).fill_null(False)
@@ -312,3 +330,11 @@ def _with_lifetimes(calls: pl.DataFrame) -> pl.DataFrame:
     )
     longest = pl.col("survived").fill_null(0).cum_max().over("stream")
     return calls.with_columns(lifetime=pl.coalesce("fixed", "asked", pl.max_horizontal("short", longest)))
+
+
+def _with_last_use(calls: pl.DataFrame) -> pl.DataFrame:
+    """For the replay, which leaves pings out and also asks about calls that cached nothing."""
+    calls = _carry(calls, "prefix_used", pl.when(pl.col("kind") != "keepalive").then(at), "prefix")
+    calls = _carry(calls, "has_threads", pl.when("continues").then(1), "stream")
+    calls = previous(calls, "prefix", ["prefix_used", "left", "duration_ms"], "before_")
+    return calls.with_columns(least_input=size.cum_min().over("prefix"))

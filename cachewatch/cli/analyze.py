@@ -22,6 +22,7 @@ def analyze(as_json: bool, group_by: tuple[str, ...], paths: tuple[Path, ...], *
     """Report on files or folders, with no server and nothing kept."""
     startup.start_apart()
     from cachewatch.cli import analyze_report, loading
+    from dashboard.advising import advice_for
     from dashboard.queries import Query
 
     project = startup.project_named("analyze")
@@ -32,8 +33,7 @@ def analyze(as_json: bool, group_by: tuple[str, ...], paths: tuple[Path, ...], *
         "totals": summary["totals"],
         "groups": summary["groups"],
         "findings": query.findings(),
-        "advice": [],
-        "what_if": [],
+        **vars(advice_for(query)),
         "rejected": [
             {"file": str(each.file), "line": each.line, "field": each.field, "message": each.message}
             for each in tally.rejections

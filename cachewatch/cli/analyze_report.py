@@ -1,4 +1,4 @@
-"""What `analyze` prints for a person: findings first, then the figures, the groups and what was left out."""
+"""What `analyze` prints for a person: findings first, then the figures, the groups, advice and what was left out."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -19,6 +19,7 @@ from ingest.files import FileRejection
 
 Figures = Mapping[str, Any]
 GROUPS_SHOWN = 20
+ADVICE_SHOWN = 5
 REASONS_SHOWN = 8
 _PROSE_WIDTH = 96
 _WIDE = 110
@@ -42,6 +43,8 @@ def show(result: Figures, tally: Tally, extent: tuple[datetime, datetime] | None
         _show_verdicts(totals)
     if result["groups"]:
         _show_groups(result["groups"])
+    for row in result["advice"][:ADVICE_SHOWN]:
+        _show_advice(row)
     if tally.rejected:
         _show_rejections(tally)
     out.print()
@@ -63,6 +66,16 @@ def _show_finding(finding: Figures) -> None:
         ("Effect", finding["effect"]),
         ("Where", place),
     ]
+    _show_rows(rows)
+
+
+def _show_advice(row: Figures) -> None:
+    _heading(f"{wording.advice_title(row)}: about {money(row['saving_per_month_usd'])} a month", "bold green")
+    place = ", ".join(filter(None, (row["environment"], row["model"])))
+    _show_rows([("Why", row["explanation"]), ("Change", row["change"]), ("Note", row["caveat"]), ("Where", place)])
+
+
+def _show_rows(rows: Sequence[tuple[str, str]]) -> None:
     grid = Table.grid(padding=(0, 2))
     grid.add_column(style="dim", no_wrap=True)
     grid.add_column(overflow="fold")

@@ -17,13 +17,14 @@ class Build:
     system: int = 5000
     ttl: int = 300
     tail_scale: float = 1.0
+    pings: tuple[float, float] | None = None  # seconds to wait after a reply or a ping, and when to give up
 
 
 @dataclass(frozen=True)
 class Fault:
     """A mistake that harms caching. The defaults are no mistake."""
 
-    volatile: Literal["call", "minute", "conversation"] | None = None  # a changing value in the system block
+    volatile: Literal["call", "minute", "day", "conversation"] | None = None  # a changing value in the system block
     tool_orders: int = 1  # processes that each list the tools in an order of their own
     window: int | None = None  # from this turn on, old messages are edited on every call
     toggles: float = 0.0  # the share of calls that flip a setting and so void the messages

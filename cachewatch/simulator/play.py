@@ -1,12 +1,13 @@
 """Plays one prompt's conversations through its deploys and a provider's cache."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from cachewatch.simulator.app import Prompt, Running
 from cachewatch.simulator.provider import Breakpoint, Cache, Tokens
 from cachewatch.simulator.traffic import Conversation, Luck
-from cachewatch.simulator.workloads import HOUR, MINUTE, Turn
+from cachewatch.simulator.workloads import DAY, HOUR, MINUTE, Turn
 
 ROLLOUT = 4 * MINUTE  # old and new processes both answer for this long
 
@@ -19,6 +20,7 @@ class Request(NamedTuple):
     position: int
     turn: Turn
     luck: Luck
+    ping: int = 0  # the number of the keep-alive ping after this turn; 0 for the turn itself
 
 
 class Layers(NamedTuple):
@@ -48,14 +50,32 @@ def requests(prompt: Prompt, conversations: Iterable[Conversation], timeline: Se
             if running.fault.fan_out:
                 at = conversation.began + luck.routing * 0.2
             timed.append(Request(at, prompt, running, conversation, position, turn, luck))
-    return sorted(timed, key=lambda request: request.at)
+    timed.sort(key=lambda request: request.at)
+    return sorted([*timed, *_pings(timed)], key=lambda request: request.at)
+
+
+def _pings(timed: Sequence[Request]) -> Iterator[Request]:
+    """For each conversation, or for the shared prefix where calls have no history, until its next call."""
+    next_at: dict[int | None, float] = {}
+    for request in reversed(timed):
+        turn, plan = request.turn, request.running.build.pings
+        kept_warm = request.conversation.number if turn.history else None
+        interval, cut_off = plan or (1, 0)
+        for number in range(1, math.ceil(cut_off / interval) + 1):
+            at = request.at + turn.duration + number * interval
+            if at < next_at.get(kept_warm, math.inf):
+                luck = request.luck._replace(stray=(request.luck.stray * 997 * number) % 1)
+                yield request._replace(
+                    at=at, ping=number, luck=luck, turn=turn._replace(duration=1, kept=turn.history, tail=5, output=1)
+                )
+        next_at[kept_warm] = request.at
 
 
 def serve(timed: Iterable[Request], outage: Callable[[float], float]) -> Iterator[Served]:
     cache = Cache()
     rewrites: dict[int, int] = {}
     for request in timed:
-        at, _, running, conversation, position, turn, luck = request
+        at, _, running, conversation, position, turn, luck, _ = request
         build, fault, model = running.build, running.fault, running.build.model
         layers, ttl = _layers(request), fault.ttl or build.ttl
         kept = 0 if fault.window is not None and position >= fault.window else turn.kept
@@ -76,12 +96,13 @@ def _ttft(request: Request, unread: int) -> float:
 
 
 def _layers(request: Request) -> Layers:
-    at, prompt, running, conversation, position, _, luck = request
+    at, prompt, running, conversation, position, _, luck, _ = request
     fault = running.fault
     changing = {
         None: None,
         "call": (conversation.number, position),
         "minute": at // MINUTE,
+        "day": at // DAY,
         "conversation": conversation.number,
     }[fault.volatile]
     return Layers(
@@ -93,7 +114,7 @@ def _layers(request: Request) -> Layers:
 
 def _breakpoints(request: Request, layers: Layers, kept: int) -> tuple[list[Breakpoint], int]:
     """Where the request asks to be cached, and how long it is before the history."""
-    _, prompt, running, conversation, _, turn, luck = request
+    _, prompt, running, conversation, _, turn, luck, _ = request
     build, fault = running.build, running.fault
     own = round(prompt.tenant_prefix * (0.5 + (conversation.tenant or 0) * 0.618 % 1))
     tools, prefix = (build.tools, build.tools + build.system + own) if fault.prefix is None else (0, fault.prefix)

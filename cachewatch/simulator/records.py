@@ -22,10 +22,10 @@ def timestamp(moment: float) -> str:
 
 
 def call(served: Served, epoch: float, environment: str, run: str, tags: Set[str]) -> Record:
-    at, prompt, running, conversation, position, turn, _ = served.request
+    at, prompt, running, conversation, position, turn, _, ping = served.request
     model, name = running.build.model, _name(served, run)
     optional = {
-        "id": f"{name}-{position}",
+        "id": f"{name}-{position}" + (f"-ping-{ping}" if ping else ""),
         "provider": model.provider,
         "environment": environment,
         "service": prompt.service,
@@ -43,13 +43,14 @@ def call(served: Served, epoch: float, environment: str, run: str, tags: Set[str
     }
     usage = bare_usage(served.tokens) if running.fault.counters_missing else model.usage(served.tokens)
     sent = {tag: value for tag, value in optional.items() if value and tag in tags}
+    sent |= {"kind": "keepalive"} if ping else {}
     return {"timestamp": timestamp(epoch + at), "model": model.name, "usage": usage, **sent}
 
 
 def task_end(served: Served, epoch: float, run: str) -> Record | None:
     """The record that follows a task's last call."""
-    at, _, _, conversation, position, turn, _ = served.request
-    if not conversation.outcome or position < len(conversation.turns) - 1:
+    at, _, _, conversation, position, turn, _, ping = served.request
+    if ping or not conversation.outcome or position < len(conversation.turns) - 1:
         return None
     ended = timestamp(epoch + at + turn.duration)
     return {"type": "task", "timestamp": ended, "task": _name(served, run), "outcome": conversation.outcome}

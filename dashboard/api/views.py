@@ -6,7 +6,8 @@ from rest_framework.views import APIView
 
 from analysis.core.blame.evidence import LINE
 from dashboard import gate
-from dashboard.api import schema
+from dashboard.advising import advice_for
+from dashboard.api import advice_schema, schema
 from dashboard.deploy_log import Ambiguous
 from dashboard.periods import STEPS
 from dashboard.queries import Query
@@ -63,8 +64,14 @@ class Series(ReadView):
 class Findings(ReadView):
     @schema.describe("Faults that overlap the range, open and costliest first", schema.Findings)
     def get(self, request: Request) -> Response:
-        # group_by changes nothing here, and is let through so that one query string serves all three requests.
+        # group_by changes nothing here, and is let through so that one query string serves every request.
         return Response({"findings": self.query("group_by").findings()})
+
+
+class Advice(ReadView):
+    @schema.describe("What to change, what each policy would cost, and what past changes saved", advice_schema.Advice)
+    def get(self, request: Request) -> Response:
+        return Response(vars(advice_for(self.query("group_by"))))
 
 
 class Verdict(ReadView):

@@ -1,0 +1,89 @@
+"""One prompt's calls on one model over some stretch, and what they would have cost under each policy."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from analysis.core.advice.replay import PING_PLANS
+from ingest.records import SECOND
+
+_RULES = ["writes", "offers_long", "short_life", "long_life", "minimum", "last_at"]
+TOTALS = [pl.col(pl.Float64).sum(), pl.col(_RULES).max(), pl.col("first_at", "least_input").min()]
+
+
+class Estimate(NamedTuple):
+    usd: float
+    low: float
+    high: float
+
+    def saved_from(self, cost: float) -> "Estimate":
+        return Estimate(cost - self.usd, cost - self.high, cost - self.low)
+
+
+class PingPlan(NamedTuple):
+    interval: int  # seconds, after a reply or the last ping
+    cut_off: int  # seconds
+
+
+@dataclass(frozen=True)
+class Traffic:
+    """`sums` holds the columns of `signs.gather`."""
+
+    provider: str
+    model: str
+    sums: dict[str, Any]
+
+    def __getitem__(self, name: str) -> Any:
+        return self.sums[name]
+
+    def share(self, part: str, whole: str = "calls") -> float:
+        return float(self[part] / self[whole]) if self[whole] else 0.0
+
+    @property
+    def policy(self) -> str:
+        """The one in force."""
+        if self.share("guessed") > 0.5:
+            return "off"
+        if self.share("pings") > 0.02:
+            return "keepalive"
+        return "long" if self.share("written_long", "written") > 0.5 else "short"
+
+    @property
+    def offered(self) -> list[str]:
+        return ["off", "short", *(["long"] if self["offers_long"] else []), "keepalive"]
+
+    @property
+    def has_hidden_histories(self) -> bool:
+        return self.share("hidden") > 0.1
+
+    @property
+    def prefix_is_plain(self) -> bool:
+        """With caching off, inputs that crowd just above the shortest one show where the shared prefix ends."""
+        return self.share("near_floor", "opens") >= 0.08
+
+    def cost(self, policy: str) -> Estimate | None:
+        """None where the counters cannot tell."""
+        if policy == self.policy and policy != "keepalive":
+            return Estimate(self["actual"], self["actual"], self["actual"])
+        if policy != "off" and self.has_hidden_histories:
+            return None
+        least = self[f"keepalive_{self._best_plan}" if policy == "keepalive" else policy]
+        doubt = self["guessed_usd"] * {"off": 0, "long": 1.6 if self.share("in_threads") > 0.5 else 1}.get(policy, 1)
+        # With caching off, nothing shows where the marks would go, or whether histories are edited.
+        slack = 0.05 * least * self.share("guessed") * (policy != "off")
+        # The shortest input bounds the prefix from above. Where inputs crowd there, it is all but the prefix itself.
+        return Estimate(
+            least + doubt * (0.015 if self.prefix_is_plain else 0.6),
+            least - slack,
+            least + 2 * slack + doubt * (0.2 if self.prefix_is_plain else 1),
+        )
+
+    @property
+    def ping_plan(self) -> PingPlan:
+        interval, cut_off = PING_PLANS[self._best_plan]
+        return PingPlan(*(round(self["short_life"] * share / SECOND) for share in (interval, cut_off)))
+
+    @property
+    def _best_plan(self) -> int:
+        return min(range(len(PING_PLANS)), key=lambda number: self[f"keepalive_{number}"])
