@@ -33,7 +33,10 @@ def line_key(line: Line) -> int:
 
 def run(project: Project, report: Callable[[int, int], None]) -> None:
     due = project.chores.filter(step=Step.BLAME).order_by("start")
-    while chore := due.first():
+    newest = due.aggregate(newest=Max("pk"))["newest"] or 0
+    carries_on = False
+    # Work booked meanwhile waits for the next run, or a busy project's run would never end.
+    while (chore := due.first()) and (carries_on or due.filter(pk__lte=newest).exists()):
         start = chore.start - chore.start % DAY - AHEAD
         covered = due.filter(pk__in=list(due.filter(start__lt=start + STRETCH).values_list("pk", flat=True)[:10_000]))
         last = covered.aggregate(end=Max("end"))["end"]
@@ -51,7 +54,7 @@ def run(project: Project, report: Callable[[int, int], None]) -> None:
 def _judge_days(project: Project, days: Span, report: Callable[[int, int], None]) -> bool:
     """Return whether what is carried past these days changed."""
     reach = Span(days.start - BACK, days.end + AHEAD)
-    evidence = sheets.read(project, "evidence", reach)
+    evidence = sheets.despite_jobs(lambda: sheets.read(project, "evidence", reach))
     in_reach = pl.col("slot").is_between(reach.start // SLOT, reach.end // SLOT, closed="left")
     lines = {} if evidence is None else cell_arrays.split(evidence.filter(in_reach))
     judged: dict[int, dict[int, BlameDay]] = {}

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Callable
+from itertools import accumulate
 
 import msgspec
 import polars as pl
@@ -14,6 +15,9 @@ from ingest import blocks, database
 from ingest.models import Batch, Project, Step
 from ingest.records import Deploy
 from ingest.spans import ALWAYS, PERIOD, Span, period_of
+
+# Bounds the time and memory of judging one block.
+MAX_REMEMBERED = 400_000
 
 
 def note_deploys(project: Project, batch: Batch) -> None:
@@ -47,8 +51,11 @@ def _reprice_summary(project: Project, span: Span) -> None:
 def _digest_block(project: Project, span: Span) -> None:
     period = period_of(span.start)
     earlier = sheets.before(project, "remembered", Span(period.start - PERIOD, span.start))
-    remembered = [sheets.prepared(entry, history.recall) for entry in earlier]
-    tables = digest(blocks.read(project, span), remembered, _terms(project, span))
+    remembered = [sheets.prepared(entry, history.recall) for entry in _latest(earlier)]
+    calls = blocks.read(project, span)
+    if calls.is_empty() and span not in blocks.spans(project, span):
+        return  # Filing has just halved it, and booked the halves.
+    tables = digest(calls, remembered, _terms(project, span))
 
     old = {name: sheets.read(project, name, span) for name in ("remembered", "evidence", "task_parts")}
     changed_slots = _changes(old["evidence"], tables["evidence"])["slot"]
@@ -62,6 +69,11 @@ def _digest_block(project: Project, span: Span) -> None:
             first, last = changed_slots.sort().gather([0, -1])
             chores.book(project, Step.BLAME, [Span(first * SLOT, (last + 1) * SLOT)])
         tasking.note_parts(project, span, changed_parts)
+
+
+def _latest(entries: list[sheets.Entry]) -> list[sheets.Entry]:
+    rows_after = accumulate((entry.rows for entry in reversed(entries)), initial=0)
+    return [entry for entry, rows in zip(reversed(entries), rows_after, strict=False) if rows < MAX_REMEMBERED][::-1]
 
 
 def _changes(old: pl.DataFrame | None, new: pl.DataFrame) -> pl.DataFrame:

@@ -1,15 +1,21 @@
-"""Takes a project's pending work through every step, under the project's lock."""
+"""Takes a project's pending work through its stages, each under a lock of its own."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from datetime import timedelta
 from functools import partial
 
-from django.db.models import Exists, OuterRef, Q, QuerySet, Sum
+from django.db.models import Exists, Min, OuterRef, Q, QuerySet, Sum
+from django.utils import timezone
 
 from analysis import blaming, chores, digesting, projects, retiring, tasking
 from analysis.chores import Progress
 from ingest import database, filing, purging
 from ingest.models import Batch, Chore, Project, Purge, Step
 from ingest.spans import ALWAYS, Span
+
+FILE = "file"
+_BACKLOG = timedelta(seconds=10)
 
 
 def with_pending_work() -> QuerySet[Project]:
@@ -21,21 +27,55 @@ def with_pending_work() -> QuerySet[Project]:
     )
 
 
-def catch_up(project: Project, on_progress: Progress | None = None, *, wait: bool = True) -> None:
-    """Do the work that is pending now. Without `wait`, leave it to whoever is at it already."""
-    report = on_progress or (lambda step, done, total: None)
-    with database.exclusive(f"project-{project.pk}", wait=wait) as held:
-        if not held:
-            return
+def catch_up(project: Project, on_progress: Progress | None = None) -> None:
+    """Take all the work that is pending now through every stage, with no job beside it."""
+    with _alone(project):
+        for title, work in STAGES.values():
+            work(project, partial(on_progress or _unreported, title))
+
+
+def advance(project: Project, stage: str, report: Callable[[int, int], None]) -> bool:
+    """Do one stage's pending work, unless another worker is at it. A project's stages can run side by side."""
+    with _lock(project, stage, wait=False) as held:
+        if not held or not (current := Project.objects.filter(pk=project.pk).first()):
+            return False
+        STAGES[stage][1](current, report)
+        return True
+
+
+def tidy(project: Project) -> None:
+    """Remove what has outlived the project's retention, or all that a deleted project had."""
+    with _lock(project, "tidy", wait=False) as held:
+        if held and (project.deleted_at or retiring.is_due(project)):
+            with _alone(project):
+                (projects.erase if project.deleted_at else retiring.run)(project)
+
+
+@contextmanager
+def _alone(project: Project) -> Iterator[None]:
+    with ExitStack() as locks:
+        for stage in STAGES:
+            locks.enter_context(_lock(project, stage, wait=True))
         project.refresh_from_db()
-        if project.deleted_at:
-            projects.erase(project)
-            return
-        _file(project, partial(report, "Filing calls"))
-        digesting.run(project, partial(report, "Judging calls"))
-        tasking.run(project, partial(report, "Adding up tasks"))
-        blaming.run(project, partial(report, "Checking deploys"))
-        retiring.run(project)
+        yield
+
+
+def stages_due(project: Project, after: str | None = None) -> list[str]:
+    waiting = dict(project.chores.values_list("step").annotate(Min("created_at")))
+    has_input = project.batches.exists() or project.purges.filter(finished_at=None).exists()
+    # Half-digested evidence could raise a finding only for the rest to withdraw it.
+    if timezone.now() - waiting.get(Step.DIGEST, timezone.now()) > _BACKLOG:
+        waiting.pop(Step.BLAME, None)
+    stages = list(STAGES)[list(STAGES).index(after) + 1 if after else 0 :]
+    return [stage for stage in stages if stage in waiting or (stage == FILE and has_input)]
+
+
+def _lock(project: Project, stage: str, *, wait: bool) -> AbstractContextManager[bool]:
+    return database.exclusive(f"project-{project.pk}-{stage}", wait=wait)
+
+
+def _unreported(title: str, done: int, total: int) -> None:
+    pass
 
 
 def rebuild(project: Project) -> None:
@@ -58,3 +98,11 @@ def _file(project: Project, report: Callable[[int, int], None]) -> None:
         with database.writing():
             (digesting.note_deploys if batch.kind == Batch.Kind.DEPLOYS else tasking.note_ends)(project, batch)
             batch.delete()
+
+
+STAGES: dict[str, tuple[str, Callable[[Project, Callable[[int, int], None]], None]]] = {
+    FILE: ("Filing calls", _file),
+    Step.DIGEST.value: ("Judging calls", digesting.run),
+    Step.TASKS.value: ("Adding up tasks", tasking.run),
+    Step.BLAME.value: ("Checking deploys", blaming.run),
+}

@@ -42,7 +42,7 @@ def delete(project: Project) -> None:
 
 
 def erase(project: Project) -> None:
-    """For the holder of a deleted project's lock. A block at a time, so that other projects' writes get through."""
+    """For the holder of a deleted project's locks. A block at a time, so that other projects' writes get through."""
     for span in blocks.spans(project, ALWAYS):
         ids = blocks.read(project, span)["id"]
         with database.writing():

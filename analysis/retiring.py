@@ -1,5 +1,9 @@
 """Lets raw calls go once they are older than a project keeps them, leaving a summary for the figures."""
 
+from datetime import timedelta
+
+from django.utils import timezone
+
 from analysis import chores, sheets
 from analysis.core.summary import summarise
 from ingest import blocks, database, frames, ledger
@@ -13,22 +17,30 @@ _SINGLE_CALLS = ("calls", "twins")
 _LEANED_ON = ("remembered", "task_parts", "tasks")
 
 
+def is_due(project: Project) -> bool:
+    return bool(_expired(project))
+
+
 def run(project: Project) -> None:
-    """For the holder of the project's lock."""
-    project.refresh_from_db()
+    """For the holder of all the project's locks."""
+    expired = _expired(project)
+    if not expired or project.chores.filter(start__lt=expired[-1].end).exists() or _is_behind(project):
+        return
+    for span in expired:
+        _retire(project, span)
+    _forget_names(project, project.retired_until - 2 * PERIOD)
+
+
+def _expired(project: Project) -> list[Span]:
     # A request that passed the horizon's check may still be on its way in.
     limit = project.horizon - HOUR
-    if (
-        project.retention_days is None
-        or limit <= project.retired_until
-        or project.chores.filter(start__lt=limit).exists()
-    ):
-        return
-    retired = [span for span in blocks.spans(project, Span(project.retired_until, limit)) if span.end <= limit]
-    for span in retired:
-        _retire(project, span)
-    if retired:
-        _forget_names(project, project.retired_until - 2 * PERIOD)
+    spans = blocks.spans(project, Span(project.retired_until, limit)) if project.retention_days else []
+    return [span for span in spans if span.end <= limit]
+
+
+def _is_behind(project: Project) -> bool:
+    """A batch that has waited long may hold calls for the expired blocks."""
+    return project.batches.filter(received_at__lt=timezone.now() - timedelta(seconds=30)).exists()
 
 
 def _retire(project: Project, span: Span) -> None:

@@ -14,10 +14,10 @@ from ingest import blocks, frames
 from ingest.models import Project
 from ingest.spans import ALWAYS, Span, period_of
 
-CACHE_BYTES = 256 * 2**20
+CACHE_BYTES = 320 * 2**20
 _FETCH = 64  # sheets in one query
 _ATTEMPTS = 5
-_cache: LRUCache[Hashable, pl.DataFrame] = LRUCache(CACHE_BYTES, getsizeof=lambda frame: frame.estimated_size() + 4096)
+_cache: LRUCache[Hashable, pl.DataFrame] = LRUCache(CACHE_BYTES, getsizeof=lambda frame: _weight(frame))
 _cache_lock = threading.Lock()
 
 Found = TypeVar("Found")
@@ -101,10 +101,15 @@ def _fetch(entries: list[Entry]) -> Iterator[tuple[int, pl.DataFrame]]:
 
 
 def _keep(key: Hashable, frame: pl.DataFrame) -> pl.DataFrame:
-    if frame.estimated_size() < CACHE_BYTES / 2:
+    if _weight(frame) < CACHE_BYTES / 2:
         with _cache_lock:
             _cache[key] = frame
     return frame
+
+
+def _weight(frame: pl.DataFrame) -> int:
+    """Polars leaves out the 16 bytes that point to each string."""
+    return int(frame.estimated_size()) + 16 * frame.height * frame.dtypes.count(pl.String()) + 4096
 
 
 def pack(project: Project, span: Span, tables: Mapping[str, pl.DataFrame]) -> list[Sheet]:

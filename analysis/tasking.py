@@ -1,7 +1,8 @@
 """The job that adds up whole tasks, each in the block that holds its last call."""
 
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from functools import partial
 
 import polars as pl
 
@@ -18,9 +19,9 @@ _LINKS = TaskLink._meta.db_table
 def note_parts(project: Project, span: Span, changed: pl.DataFrame) -> None:
     """Link tasks to the block in which their parts changed, and book every block that shares one of them."""
     links = changed.select("task", "first_at").unique()
-    rows = sorted((project.pk, database.hash64(task), at) for task, at in links.iter_rows())
-    if rows:
-        database.insert(_LINKS, {"project_id": int, "task": int, "at": int}, rows)
+    rows = links.select(pl.lit(project.pk).alias("project"), database.hashes64(links["task"]).alias("task"), "first_at")
+    if not links.is_empty():
+        database.insert(_LINKS, {"project_id": int, "task": int, "at": int}, rows.sort("task", "first_at"))
     chores.book(project, Step.TASKS, [span, *_blocks_holding(project, links["task"])])
 
 
@@ -31,31 +32,34 @@ def note_ends(project: Project, batch: Batch) -> None:
 
 def run(project: Project, report: Callable[[int, int], None]) -> None:
     for span in chores.blocks_due(project, Step.TASKS, report):
-        if span.end <= project.retired_until:
-            continue
-        own = sheets.read(project, "task_parts", span)
-        assert own is not None, "tasks are added up after their block is digested"
-        names = own.select("task").unique()
-        others = [other for other in _blocks_holding(project, names["task"]) if other != span]
-        elsewhere = [
-            parts.join(names, on="task", how="semi")
-            for other in others
-            if (parts := sheets.read(project, "task_parts", other)) is not None
-        ]
-        tasks = task_costs.whole(pl.concat([own, *elsewhere]), _ends(project, names["task"])).filter(
-            pl.col("at") < span.end
-        )
-        hours = task_costs.roll_up(tasks, "hour", project.time_zone)
-        prepared = sheets.pack(project, span, {"tasks": tasks, "task_hours": hours})
-        with database.writing():
-            sheets.replace(project, span, prepared)
+        if span.end > project.retired_until:
+            sheets.despite_jobs(partial(_add_up, project, span))
 
 
-def _blocks_holding(project: Project, tasks: Iterable[str]) -> list[Span]:
-    keys = [(database.hash64(task),) for task in tasks]
-    if not keys:
+def _add_up(project: Project, span: Span) -> None:
+    own = sheets.read(project, "task_parts", span)
+    if own is None:
+        return  # It has yet to be digested, which books it again.
+    names = own.select("task").unique()
+    others = {
+        entry
+        for other in _blocks_holding(project, names["task"])
+        for entry in sheets.listing(project, "task_parts", other)
+    }
+    elsewhere = sheets.load(entry for entry in others if entry.end <= span.start or entry.start >= span.end)
+    parts = pl.concat([own, *(each.join(names, on="task", how="semi") for each in elsewhere)])
+    tasks = task_costs.whole(parts, _ends(project, names["task"])).filter(pl.col("at").is_between(*span, closed="left"))
+    packed = sheets.pack(
+        project, span, {"tasks": tasks, "task_hours": task_costs.roll_up(tasks, "hour", project.time_zone)}
+    )
+    with database.writing():
+        sheets.replace(project, span, packed)
+
+
+def _blocks_holding(project: Project, tasks: pl.Series) -> list[Span]:
+    if tasks.is_empty():
         return []
-    source, document = database.given({"task": int}, keys)
+    source, document = database.given({"task": int}, database.hashes64(tasks).sort().to_frame())
     rows = database.select(['"at"'], f"{_LINKS} WHERE project_id = %s AND task IN {source}", [project.pk, document])
     times = pl.DataFrame({"at": [at for (at,) in rows]}, schema={"at": pl.Int64})
     return [span for span, _ in blocks.route(project, times)]

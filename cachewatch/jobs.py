@@ -11,7 +11,8 @@ from celery.worker import state
 
 from cachewatch.celery import app
 
-WORKER_THREADS = 4
+# A busy project's four stages must leave threads for the ticks.
+WORKER_THREADS = 8
 GRACE_SECONDS = 5
 
 

@@ -49,13 +49,14 @@ class IngestView(APIView):
     content_negotiation_class = _AlwaysJson
     expects: RecordType = "call"
     source = "api"
+    tells_repeats = True
 
     def post(self, request: Request) -> HttpResponse:
         project = cast(Key, request.auth).project
         records, rejected = self.read(
             _read(request), Parser(project.zone, self.source, self.expects, horizon=project.horizon)
         )
-        receipt = store(project, records) if records else _NOTHING
+        receipt = store(project, records, count_repeats=self.tells_repeats) if records else _NOTHING
         if rejected:
             rejections.note(project, self.source, rejected)
         return self.answer(receipt, rejected)

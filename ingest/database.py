@@ -7,13 +7,18 @@ interpreter lock on every row, which is ruinous beside a busy thread.
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
+from itertools import repeat
 from typing import Any
 
 import filelock
 import msgspec
+import numpy as np
+import polars as pl
 import xxhash
 from django.conf import settings
 from django.db import connection, transaction
+
+Rows = Sequence[Sequence[Any]] | pl.DataFrame  # a frame holds integers only
 
 _sqlite_writer = threading.RLock()
 
@@ -25,6 +30,12 @@ def _is_sqlite() -> bool:
 def hash64(text: str, seed: int = 0) -> int:
     """A hash that fits a signed 64-bit column, and is the same in every release."""
     return xxhash.xxh3_64_intdigest(text.encode(), seed) - 2**63
+
+
+def hashes64(texts: pl.Series, seed: int = 0) -> pl.Series:
+    """`hash64` of each, with no Python frame for each."""
+    hashes = map(xxhash.xxh3_64_intdigest, texts.cast(pl.Binary).to_list(), repeat(seed))
+    return pl.Series((np.fromiter(hashes, np.uint64, len(texts)) - np.uint64(2**63)).view(np.int64))
 
 
 @contextmanager
@@ -59,7 +70,7 @@ def exclusive(name: str, *, wait: bool) -> Iterator[bool]:
             execute("SELECT pg_advisory_unlock(%s)", [hash64(name)])
 
 
-def given(columns: Mapping[str, type], rows: Sequence[Sequence[Any]]) -> tuple[str, str]:
+def given(columns: Mapping[str, type], rows: Rows) -> tuple[str, str]:
     """A subquery that yields these rows of integers and text, and its one parameter."""
     if _is_sqlite():
         fields = (f"json_extract(value, '$[{index}]') AS \"{name}\"" for index, name in enumerate(columns))
@@ -70,7 +81,14 @@ def given(columns: Mapping[str, type], rows: Sequence[Sequence[Any]]) -> tuple[s
             for index, (name, kind) in enumerate(columns.items())
         )
         source = "jsonb_array_elements(%s::jsonb)"
-    return f"(SELECT {', '.join(fields)} FROM {source})", msgspec.json.encode(rows).decode()
+    return f"(SELECT {', '.join(fields)} FROM {source})", _as_json(rows)
+
+
+def _as_json(rows: Rows) -> str:
+    if not isinstance(rows, pl.DataFrame):
+        return msgspec.json.encode(rows).decode()
+    lines = rows.select(pl.concat_str(pl.all(), separator=",").str.join("],[")).item()
+    return f"[[{lines}]]" if rows.height else "[]"
 
 
 def execute(sql: str, parameters: Sequence[Any]) -> int:
@@ -80,7 +98,7 @@ def execute(sql: str, parameters: Sequence[Any]) -> int:
         return int(cursor.rowcount)
 
 
-def insert(table: str, columns: Mapping[str, type], rows: Sequence[Sequence[Any]], conflict: str = "DO NOTHING") -> int:
+def insert(table: str, columns: Mapping[str, type], rows: Rows, conflict: str = "DO NOTHING") -> int:
     """Insert rows and return how many were written."""
     source, document = given(columns, rows)
     names = ", ".join(f'"{name}"' for name in columns)

@@ -12,6 +12,7 @@ from ingest.records import to_micros
 
 ROUND_CALLS = 250_000
 ROUND_BATCHES = 10_000
+_LEDGER_ROWS = 20_000  # in one transaction, which on SQLite holds up every sender
 # Begins the id made up for a call that has none. No sender's id can hold it.
 ANONYMOUS = "\0"
 
@@ -29,51 +30,44 @@ def rounds(project: Project) -> Iterator[list[Batch]]:
 def file(project: Project, batches: list[Batch]) -> None:
     # A call can be older than what is kept only if retention was shortened while it was on its way.
     arrived = _read(batches).filter(pl.col("at") >= project.retired_until)
-    contested = arrived.filter("has_repeats")["id"].unique()
-    arrived = arrived.drop("has_repeats")
-    keys = {call_id: ledger.key_of(project.pk, call_id) for call_id in contested}
-    candidates = pl.concat([arrived, *_filed_rivals(project, keys)])
-    winners = frames.standing(candidates)
+    # Copies of a call with one time meet in its block. Those with another are looked for there.
+    elsewhere = _entered_elsewhere(project, arrived)
+    is_contested = pl.col("id").is_in(elsewhere["id"].implode())
+    rivals = [blocks.read(project, span).filter(is_contested) for span, _ in blocks.route(project, elsewhere)]
+    copies = pl.concat([arrived.filter(is_contested), *rivals])
+    winners = frames.standing(copies)
 
     # A loser's block is visited too, to take it out.
-    is_contested = pl.col("id").is_in(contested.implode())
-    visits = pl.concat([winners.with_columns(stands=True), candidates.filter(is_contested).with_columns(stands=False)])
-    for span, rows in blocks.route(project, visits):
+    standing = pl.concat([arrived.filter(~is_contested), winners]).with_columns(stands=True)
+    for span, rows in blocks.route(project, pl.concat([standing, copies.with_columns(stands=False)])):
         before = blocks.read(project, span)
-        kept = before.join(rows, on="id", how="anti")
-        after = frames.in_order(pl.concat([kept, rows.filter("stands").drop("stands")]))
+        kept = before.join(rows.filter(~pl.col("stands")), on="id", how="anti")
+        after = frames.in_order(frames.standing(pl.concat([kept, rows.filter("stands").drop("stands")])))
         if not after.equals(before):
             blocks.write(project, span, after)
 
-    moved = winners.filter(is_contested).select("id", "at")
+    moved = {ledger.key_of(project.pk, call_id): at for call_id, at in winners.select("id", "at").iter_rows()}
     with database.writing():
-        ledger.move({keys[call_id]: at for call_id, at in moved.iter_rows()})
+        ledger.move(moved)
         Batch.objects.filter(pk__in=[batch.pk for batch in batches]).delete()
 
 
 def _read(batches: list[Batch]) -> pl.DataFrame:
     calls = frames.from_lines(b"".join(zlib.decompress(batch.lines) for batch in batches))
-    origins = pl.DataFrame(
-        [
-            (batch.has_repeats, f"{ANONYMOUS}{to_micros(batch.received_at)}.{batch.pk}.", batch.size)
-            for batch in batches
-        ],
-        schema=["has_repeats", "stem", "size"],
-        orient="row",
+    if (calls["id"] != "").all():
+        return calls
+    stems = [(f"{ANONYMOUS}{to_micros(batch.received_at)}.{batch.pk}.", batch.size) for batch in batches]
+    origins = pl.DataFrame(stems, schema=["stem", "size"], orient="row")
+    made_up = (
+        origins.with_columns(place=pl.int_ranges("size")).explode("place").select(pl.format("{}{}", "stem", "place"))
     )
-    origins = origins.with_columns(place=pl.int_ranges("size")).explode("place")
-    named = pl.col("id") != ""
-    return calls.with_columns(
-        has_repeats=named & origins["has_repeats"],
-        id=pl.when(named).then("id").otherwise(origins["stem"] + origins["place"].cast(pl.String)),
-    )
+    return calls.with_columns(id=pl.when(pl.col("id") != "").then("id").otherwise(made_up.to_series()))
 
 
-def _filed_rivals(project: Project, keys: dict[str, int]) -> Iterator[pl.DataFrame]:
-    """The calls already in blocks that have one of the contested ids."""
-    if not keys:
-        return
-    times = pl.DataFrame({"at": list(ledger.look_up(keys.values()).values())}, schema={"at": pl.Int64})
-    contested = pl.DataFrame({"id": list(keys)})
-    for span, _ in blocks.route(project, times):
-        yield blocks.read(project, span).join(contested, on="id", how="semi")
+def _entered_elsewhere(project: Project, arrived: pl.DataFrame) -> pl.DataFrame:
+    """Enter the ids in the ledger, and return those that it has at another time, with that time."""
+    named = arrived.select("id", "at").filter(~pl.col("id").str.starts_with(ANONYMOUS))
+    named = named.with_columns(key=ledger.keys_of(project.pk, named["id"])).sort("key")
+    found = [row for part in named.iter_slices(_LEDGER_ROWS) for row in ledger.settle(part.select("key", "at"))]
+    entered = pl.DataFrame(found, schema={"key": pl.Int64, "at": pl.Int64}, orient="row")
+    return named.select("id", "key").join(entered, on="key").select("id", "at").unique()

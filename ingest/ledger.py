@@ -1,6 +1,8 @@
 """The id ledger. Blocks compare the ids themselves, so two ids that share a key lose no call."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
+
+import polars as pl
 
 from ingest import database
 
@@ -12,22 +14,30 @@ def key_of(project_id: int, call_id: str) -> int:
     return database.hash64(call_id, project_id)
 
 
+def keys_of(project_id: int, call_ids: pl.Series) -> pl.Series:
+    return database.hashes64(call_ids, project_id)
+
+
 def enter(times: Mapping[int, int]) -> int:
     """Enter the keys that are new, and return how many were."""
     # In key order, so that two writers cannot deadlock.
     return database.insert(_TABLE, _COLUMNS, sorted(times.items()))
 
 
-def look_up(keys: Iterable[int]) -> dict[int, int]:
-    source, document = database.given({"key": int}, [(key,) for key in keys])
-    rows = database.select(['"key"', '"at"'], f'{_TABLE} WHERE "key" IN {source}', [document])
-    return dict(map(tuple, rows))
+def settle(times: pl.DataFrame) -> list[list[int]]:
+    """Enter the new keys of a frame in key order, and return the entries that give one of its keys another time."""
+    source, document = database.given(_COLUMNS, times)
+    entry = f'(SELECT "at" FROM {_TABLE} WHERE "key" = given."key")'
+    with database.writing():
+        if database.insert(_TABLE, _COLUMNS, times) == times.height:
+            return []
+    return database.select(['"key"', entry], f'{source} given WHERE {entry} <> "at"', [document])
 
 
 def move(times: Mapping[int, int]) -> None:
     database.insert(_TABLE, _COLUMNS, sorted(times.items()), '("key") DO UPDATE SET "at" = excluded."at"')
 
 
-def forget(project_id: int, call_ids: Iterable[str]) -> None:
-    source, document = database.given({"key": int}, sorted((key_of(project_id, call_id),) for call_id in call_ids))
+def forget(project_id: int, call_ids: pl.Series) -> None:
+    source, document = database.given({"key": int}, keys_of(project_id, call_ids).sort().to_frame())
     database.execute(f'DELETE FROM {_TABLE} WHERE "key" IN {source}', [document])

@@ -62,7 +62,6 @@ class Batch(models.Model):
     kind = models.CharField(max_length=10, choices=Kind)
     size = models.IntegerField()
     received_at = models.DateTimeField(auto_now_add=True)
-    has_repeats = models.BooleanField(default=False)  # some of its ids had been seen before
     lines = models.BinaryField()  # JSON Lines, deflated
 
 

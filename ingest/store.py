@@ -19,13 +19,14 @@ class Receipt(NamedTuple):
     duplicates: int
 
 
-def store(project: Project, records: Sequence[Record]) -> Receipt:
+def store(project: Project, records: Sequence[Record], *, count_repeats: bool = True) -> Receipt:
+    """Without `count_repeats`, a repeated call counts as accepted, and its id waits for filing to enter it in bulk."""
     calls = [record for record in records if type(record) is Call]
     ends = [record for record in records if type(record) is TaskEnd]
     deploys = [record for record in records if type(record) is Deploy]
     # Packed first, to keep the transaction short.
     call_batch = _batch(project, Batch.Kind.CALLS, calls)
-    keyed = [(ledger.key_of(project.pk, call.id), call.at) for call in calls if call.id]
+    keyed = [(ledger.key_of(project.pk, call.id), call.at) for call in calls if call.id] if count_repeats else []
     with database.writing():
         duplicates = _store_calls(call_batch, keyed) if calls else 0
         duplicates += _store_task_ends(project, ends) if ends else 0
@@ -40,7 +41,6 @@ def _batch(project: Project, kind: str, records: Sequence[Record]) -> Batch:
 def _store_calls(batch: Batch, keyed: list[tuple[int, int]]) -> int:
     """A repeat is kept too: it may be the fuller record, which filing decides."""
     duplicates = len(keyed) - ledger.enter(dict(keyed)) if keyed else 0
-    batch.has_repeats = duplicates > 0
     batch.save()
     return duplicates
 

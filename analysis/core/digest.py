@@ -43,7 +43,7 @@ def digest(calls: pl.DataFrame, remembered: list[pl.DataFrame], terms: Terms) ->
     judged = folded.select(_KEPT)
     return {
         "calls": judged,
-        "remembered": history.remember(traced),
+        "remembered": history.remember(calls, traced),
         "evidence": evidence.gather(priced),
         "task_parts": task_costs.parts(judged),
         **_rollups(judged, terms.zone),

@@ -33,6 +33,7 @@ _KEYS = {
 }
 _ROLE_KEYS = ("stream", "tenant_prefix", "dialogue", "build", "own_build")
 _ROLES = [f"for_{key}" for key in _ROLE_KEYS]
+_ONLY_IN_KEYS = [*_MODEL, "cache_scope", "release"]
 _FACTS = [
     *_MODEL,
     *("at", "cache_scope", "prompt_version", "release", "tenant", "conversation", "kind", "counters", "cache_ttl"),
@@ -128,7 +129,7 @@ def trace(calls: pl.DataFrame, remembered: list[pl.DataFrame]) -> pl.DataFrame:
     facts = calls.select(
         *_FACTS, *(pl.lit(None, kind).alias(name) for name, kind in _CONCLUSIONS.items()), "message_hashes", fresh=True
     )
-    facts = _with_keys(facts)
+    facts = _with_keys(facts).drop(_ONLY_IN_KEYS)
     if remembered:
         facts = pl.concat([_bearing_on(facts, pl.concat(remembered)), facts])
     for step in (_with_left, _with_previous_call, _with_warmth, _with_stable_prefix, _with_lifetimes, _with_last_use):
@@ -136,15 +137,15 @@ def trace(calls: pl.DataFrame, remembered: list[pl.DataFrame]) -> pl.DataFrame:
     return facts
 
 
-def remember(traced: pl.DataFrame) -> pl.DataFrame:
+def remember(calls: pl.DataFrame, traced: pl.DataFrame) -> pl.DataFrame:
     """The fresh calls that later ones can depend on, each marked with the keys under which it matters."""
-    fresh = traced.filter(is_fresh, size > 0).with_columns(_roles())
+    fresh = traced.filter(is_fresh).hstack(calls.select(_ONLY_IN_KEYS)).filter(size > 0).with_columns(_roles())
     return fresh.filter(pl.any_horizontal(_ROLES)).select(*_FACTS, *_CONCLUSIONS, *_ROLES)
 
 
 def recall(remembered: pl.DataFrame) -> pl.DataFrame:
     """Remembered calls as `trace` takes them. Keys are not stored, since Polars may change how it hashes."""
-    return _with_keys(remembered.with_columns(message_hashes=pl.lit(""), fresh=False))
+    return _with_keys(remembered.with_columns(message_hashes=pl.lit(""), fresh=False)).drop(_ONLY_IN_KEYS)
 
 
 def _bearing_on(fresh: pl.DataFrame, earlier: pl.DataFrame) -> pl.DataFrame:

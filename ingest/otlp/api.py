@@ -38,6 +38,7 @@ _REASONS_GIVEN = 3
 
 class _OtlpView(IngestView):
     source = "otlp"
+    tells_repeats = False
     signal: str
     item: str
     reply: Callable[..., Any]

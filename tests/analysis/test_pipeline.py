@@ -3,7 +3,7 @@ from random import Random
 
 import pytest
 
-from analysis import pipeline, tasks
+from analysis import pipeline
 from cachewatch.simulator import ALL_TAGS, DAY, GPT, Build, Deploy, Fault, Prompt, Story, agent, chat, single_shot
 from dashboard.queries import Query, is_pending
 from ingest import blocks, database
@@ -62,7 +62,9 @@ def test_a_late_call_changes_the_verdict_of_the_next_one_days_later(project):
 def test_work_is_pending_until_it_is_in_the_figures(project):
     post(project, [call(read=5000)])
     assert is_pending(project)
-    tasks.analyse(project.pk)
+    for stage in pipeline.STAGES:
+        assert pipeline.stages_due(project)[0] == stage
+        pipeline.advance(project, stage, lambda done, total: None)
     assert (is_pending(project), Query(project).totals()["calls"]) == (False, 1)
 
 
@@ -83,7 +85,7 @@ def test_the_lock_is_free_again_after_a_failed_job(project, monkeypatch):
         patch.setattr(blocks, "write", lambda *_: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             pipeline.catch_up(project)
-    with database.exclusive(f"project-{project.pk}", wait=False) as held:
+    with database.exclusive(f"project-{project.pk}-file", wait=False) as held:
         assert held
     pipeline.catch_up(project)
     assert Query(project).totals()["calls"] == 1

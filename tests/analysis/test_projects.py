@@ -18,7 +18,7 @@ def test_a_deleted_project_is_gone_at_once_and_a_job_removes_its_data(project):
     assert (find_key(key), get_or_create_project("shop").slug) == (None, "shop")
 
     (waiting,) = pipeline.with_pending_work()
-    tasks.analyse(waiting.pk)
+    tasks.tidy(waiting.pk)
     assert (Project.with_deleted.count(), SeenId.objects.count()) == (2, 1)
     assert set(Sheet.objects.values_list("project", flat=True)) == {other.pk}
 

@@ -26,8 +26,8 @@ def pair(project):
     feed(whole, records)
     feed(project, records)
     projects.set_retention(project, 14)
-    for _ in range(2):
-        pipeline.catch_up(project)
+    pipeline.tidy(project)
+    pipeline.catch_up(project)
     return project, whole
 
 

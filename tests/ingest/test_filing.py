@@ -1,9 +1,13 @@
 import polars as pl
 import pytest
+import xxhash
 
 from ingest import blocks, filing, ledger
+from ingest.parse import Parser
+from ingest.records import to_micros
 from ingest.spans import ALWAYS
-from tests.feeding import call, post
+from ingest.store import store
+from tests.feeding import call, moment, post
 
 WEEK = 7 * 86_400
 
@@ -28,9 +32,9 @@ def test_calls_without_an_id_all_count(project):
 
 
 def test_two_ids_that_share_a_ledger_key_are_both_kept(project, monkeypatch):
-    monkeypatch.setattr(ledger, "key_of", lambda project_id, call_id: 7)
+    monkeypatch.setattr(xxhash, "xxh3_64_intdigest", lambda text, seed: 7)
     for name in "ab":
-        post(project, [call(id=name)])
+        post(project, [call(ord(name), id=name)])
         calls = file_all(project)
     assert calls["id"].to_list() == ["a", "b"]
 
@@ -52,3 +56,12 @@ def test_a_full_block_is_halved_and_calls_at_one_instant_stay_together(project, 
     assert file_all(project).height == 80
     *small, largest = sorted(project.blocks.values_list("size", flat=True))
     assert (max(small) <= 10, largest) == (True, 30)
+
+
+@pytest.mark.parametrize("counted", [(False, False), (False, True), (True, False)])
+def test_a_repeat_is_found_whether_or_not_its_id_was_entered_on_arrival(project, counted):
+    for seconds, count_repeats in zip((WEEK, 0), counted, strict=True):
+        store(project, Parser(project.zone, "api").from_values(call(seconds, id="x")), count_repeats=count_repeats)
+    for batch in project.batches.order_by("pk"):
+        filing.file(project, [batch])
+    assert file_all(project)["at"].to_list() == [to_micros(moment(0))]
