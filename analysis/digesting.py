@@ -7,10 +7,10 @@ from itertools import accumulate
 import msgspec
 import polars as pl
 
-from analysis import chores, price_rules, price_updates, sheets, tasking
+from analysis import chores, merging, price_rules, price_updates, sheets, tasking
 from analysis.core import history, releases
 from analysis.core.blame.evidence import SLOT
-from analysis.core.digest import Terms, digest, digest_summary
+from analysis.core.digest import MERGES, Terms, digest, digest_summary
 from ingest import blocks, database
 from ingest.models import Batch, Project, Step
 from ingest.records import Deploy
@@ -35,8 +35,11 @@ def note_deploys(project: Project, batch: Batch) -> None:
 
 
 def run(project: Project, report: Callable[[int, int], None]) -> None:
+    touched = []
     for span in chores.blocks_due(project, Step.DIGEST, report):
+        touched.append(span)
         (_reprice_summary if span.end <= project.retired_until else _digest_block)(project, span)
+    merging.run(project, Step.DIGEST, MERGES, touched)
 
 
 def _reprice_summary(project: Project, span: Span) -> None:

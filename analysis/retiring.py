@@ -12,7 +12,7 @@ from ingest.records import HOUR
 from ingest.spans import PERIOD, Span
 
 # These tell single calls apart, and go with them.
-_SINGLE_CALLS = ("calls", "twins")
+_SINGLE_CALLS = ("calls", "twins", f"twins{sheets.MERGED}")
 # These name conversations and tasks. Later blocks lean on them, so they go two periods later.
 _LEANED_ON = ("remembered", "task_parts", "tasks")
 
@@ -53,7 +53,7 @@ def _retire(project: Project, span: Span) -> None:
         ledger.forget(project.pk, ids)
         # The block stays, empty, so that a change of prices or time zone still comes by.
         project.blocks.filter(start=span.start).update(size=0, calls=frames.pack(frames.SCHEMA.to_frame()))
-        project.sheets.filter(name__in=_SINGLE_CALLS, start=span.start).delete()
+        project.sheets.filter(name__in=_SINGLE_CALLS, start__lt=span.end, end__gt=span.start).delete()
         project.retired_until = span.end
         project.save(update_fields=["retired_until"])
         chores.book(project, Step.DIGEST, [span])

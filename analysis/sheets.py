@@ -15,7 +15,8 @@ from ingest.models import Project
 from ingest.spans import ALWAYS, Span, period_of
 
 CACHE_BYTES = 320 * 2**20
-_FETCH = 64  # sheets in one query
+MERGED = "+"  # ends the name of a sheet that spans several blocks
+_FETCH = 16  # sheets in one query
 _ATTEMPTS = 5
 _cache: LRUCache[Hashable, pl.DataFrame] = LRUCache(CACHE_BYTES, getsizeof=lambda frame: _weight(frame))
 _cache_lock = threading.Lock()
@@ -35,19 +36,37 @@ class Entry(NamedTuple):
 
 
 class Replaced(Exception):
-    """A listed sheet was replaced before it could be read. Only readers without the project's lock meet this."""
+    """A listed sheet was replaced before it could be read."""
 
 
 def listing(project: Project, name: str, span: Span) -> list[Entry]:
-    """In time order. A halved block's old sheet stands in for its halves until all of theirs are made."""
+    """Each block's sheet, in time order. A halved block's old one stands in for its halves until all of theirs are made."""
+    return _outermost(_overlapping(project, name, span))
+
+
+def fewest(project: Project, name: str, span: Span) -> list[Entry]:
+    """Like `listing`, with merged sheets in place of their blocks' where they lie inside the span."""
+    merged = _outermost(entry for entry in _overlapping(project, name + MERGED, span) if entry.is_within(span))
+    edges = [span.start, *(edge for entry in merged for edge in (entry.start, entry.end)), span.end]
+    gaps = [Span(start, end) for start, end in zip(edges[::2], edges[1::2], strict=True) if start < end]
+    return sorted(
+        [*merged, *(entry for gap in gaps for entry in listing(project, name, gap))], key=lambda entry: entry.start
+    )
+
+
+def _overlapping(project: Project, name: str, span: Span) -> list[Entry]:
     found = project.sheets.filter(
         name=name, start__gte=period_of(span.start).start, start__lt=span.end, end__gt=span.start
     )
-    entries: list[Entry] = []
-    for row in found.order_by("start", "-end").values_list(*Entry._fields):
-        if not entries or row[1] >= entries[-1].end:
-            entries.append(Entry(*row))
-    return entries
+    return [Entry(*row) for row in found.order_by("start", "-end").values_list(*Entry._fields)]
+
+
+def _outermost(entries: Iterable[Entry]) -> list[Entry]:
+    kept: list[Entry] = []
+    for entry in entries:
+        if not kept or entry.start >= kept[-1].end:
+            kept.append(entry)
+    return kept
 
 
 def before(project: Project, name: str, span: Span) -> list[Entry]:
@@ -65,9 +84,17 @@ def load(entries: Iterable[Entry]) -> list[pl.DataFrame]:
     return [found[entry.checksum] for entry in entries]
 
 
+def stream(entries: Iterable[Entry]) -> Iterator[pl.DataFrame]:
+    """For one pass over many sheets, which would push the useful ones out of the cache."""
+    for entry in entries:
+        with _cache_lock:
+            frame = _cache.get(entry.checksum)
+        yield next(_fetch([entry]))[1] if frame is None else frame
+
+
 def read(project: Project, name: str, span: Span) -> pl.DataFrame | None:
     """The sheets that overlap a span, as one frame."""
-    loaded = load(listing(project, name, span))
+    loaded = load(fewest(project, name, span))
     return pl.concat(loaded) if loaded else None
 
 
@@ -140,5 +167,9 @@ def replace(project: Project, span: Span, sheets: list[Sheet]) -> None:
         start__lt=span.end,
         end__gt=span.start,
         end__lte=following or ALWAYS.end,
+    ).delete()
+    merged = [sheet.name + MERGED for sheet in sheets]
+    project.sheets.filter(
+        name__in=merged, start__gte=period_of(span.start).start, start__lt=span.end, end__gt=span.start
     ).delete()
     Sheet.objects.bulk_create(sheets)

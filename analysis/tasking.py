@@ -6,7 +6,7 @@ from functools import partial
 
 import polars as pl
 
-from analysis import chores, sheets
+from analysis import chores, merging, sheets
 from analysis.core import task_costs
 from analysis.models import TaskLink
 from ingest import blocks, database
@@ -31,9 +31,12 @@ def note_ends(project: Project, batch: Batch) -> None:
 
 
 def run(project: Project, report: Callable[[int, int], None]) -> None:
+    touched = []
     for span in chores.blocks_due(project, Step.TASKS, report):
+        touched.append(span)
         if span.end > project.retired_until:
             sheets.despite_jobs(partial(_add_up, project, span))
+    merging.run(project, Step.TASKS, {"task_hours": pl.DataFrame.rechunk}, touched)
 
 
 def _add_up(project: Project, span: Span) -> None:

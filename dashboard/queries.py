@@ -66,7 +66,7 @@ class Query:
 
     @property
     def matches(self) -> pl.Expr:
-        return pl.all_horizontal(True, *(pl.col(label).is_in(list(values)) for label, values in self.filters.items()))
+        return tables.matching(self.filters)
 
     def previous(self) -> "Query":
         """The period just before: a month for a calendar month, else as long a one on the project's clock."""
@@ -87,20 +87,20 @@ class Query:
         return first_call is not None and to_micros(first_call) <= start + (end - start) / 10
 
     def totals(self) -> Figures:
-        return figures.by_key(self.days, self.tasks([], "day"), [])[()]
+        return figures.by_key(self._summed("day", []), self.tasks([], "day"), [])[()]
 
     def groups(self, labels: Sequence[str]) -> list[Figures]:
         labels = list(dict.fromkeys(labels))
         if "tenant" in labels:
-            sums = figures.sums_by(self.table(tables.TENANTS), labels, rollups.BRIEF)
+            sums = figures.sums_by(self._tenants(labels), labels, rollups.BRIEF)
             found = {key: rollups.brief_figures(values) for key, values in sums.items()}
         else:
-            found = figures.by_key(self.days, self.tasks(labels, "day"), labels)
+            found = figures.by_key(self._summed("day", labels), self.tasks(labels, "day"), labels)
         rows = [{"labels": _named(labels, key), **found[key]} for key in sorted(found)]
         return sorted(rows, key=figures.costliest_first)
 
     def breakdown(self, label: str, limit: int) -> list[Figures]:
-        rollup = self.table(tables.TENANTS) if label == "tenant" else self.days
+        rollup = self._tenants([label]) if label == "tenant" else self.days
         if rollup is None:
             return []
         summed = rollup.group_by(label).agg(pl.col(rollups.BRIEF).sum())
@@ -111,7 +111,7 @@ class Query:
         if interval == "minute" and self.span.end - self.span.start > MINUTE_SERIES_REACH:
             raise ValueError("A series by minute needs a range of at most 6 hours.")
         keys = ["at", *dict.fromkeys(labels)]
-        calls = self.days if interval == "day" else self.table(tables.CALLS[interval])
+        calls = self._summed(interval, keys)
         found = figures.by_key(calls, self.tasks(keys, interval), keys)
         zone = self.project.zone
         return [
@@ -174,6 +174,20 @@ class Query:
     @cached_property
     def days(self) -> pl.DataFrame | None:
         return self.table(tables.CALLS["day"])
+
+    def _summed(self, grain: Grain, keys: Sequence[str]) -> pl.DataFrame | None:
+        return tables.summed(self.project, tables.CALLS[grain], self.span, self.filters, keys)
+
+    def _tenants(self, keys: Sequence[str]) -> pl.DataFrame | None:
+        if {*self.filters, *keys} <= {*rollups.TENANT_LABELS, "tenant"}:
+            return tables.summed(self.project, tables.TENANTS, self.span, self.filters, keys)
+        # This goes through single calls, so only through the hours that hold a match.
+        hours = self._summed("hour", ["at"])
+        if hours is None or hours.is_empty():
+            return None
+        first, last = hours["at"].sort().gather([0, -1])
+        span = Span(max(first, self.span.start), min(last + HOUR, self.span.end))
+        return tables.summed(self.project, tables.TENANTS_BY_ANY_LABEL, span, self.filters, keys)
 
     def tasks(self, keys: Sequence[str], interval: Grain) -> pl.DataFrame | None:
         """Task sums, repeated for each group that holds one of the task's calls."""

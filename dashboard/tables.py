@@ -1,8 +1,9 @@
 """Cuts the analysis's sheets to a span of time, exactly: rollups where they fit it, single calls at its edges."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import polars as pl
 
@@ -10,9 +11,18 @@ from analysis import sheets
 from analysis.core import rollups, task_costs
 from analysis.core.rollups import Grain
 from ingest.models import Project
+from ingest.records import LABELS
 from ingest.spans import Span
 
 _EVERY = slice(None)
+_LATEST = 2
+
+Filters = Mapping[str, Sequence[str]]
+
+
+class Part(NamedTuple):
+    key: Hashable  # equal only for equal rows
+    read: Callable[[], pl.DataFrame]
 
 
 @dataclass(frozen=True)
@@ -31,6 +41,7 @@ CALLS: dict[Grain, Table] = {
     "day": Table("days", "day", "calls", rollups.roll_up),
 }
 TENANTS = Table("tenants", "day", "calls", rollups.roll_up_tenants)
+TENANTS_BY_ANY_LABEL = Table(None, "day", "calls", partial(rollups.roll_up_tenants, labels=LABELS))
 TASK_MINUTES = Table(None, "minute", "tasks", task_costs.roll_up)
 TASK_HOURS = Table("task_hours", "hour", "tasks", task_costs.roll_up)
 
@@ -55,22 +66,63 @@ def during(span: Span) -> pl.Expr:
     return pl.col("at").is_between(span.start, span.end, closed="left")
 
 
+def summed(project: Project, table: Table, span: Span, filters: Filters, keys: Sequence[str]) -> pl.DataFrame | None:
+    """The matching calls added up by some keys. A key can repeat: once for the older sheets, once for the latest."""
+
+    def add_up(parts: list[Part]) -> pl.DataFrame:
+        rows = [part.read().filter(matching(filters)) for part in parts]
+        return rollups.add_up(pl.concat(rows), keys)
+
+    def read() -> pl.DataFrame | None:
+        parts = _parts(project, table, span)
+        # New calls change only the latest blocks, so the sum of the rest is worth keeping.
+        sums = [
+            sheets.derived((tuple(part.key for part in some), repr(filters), tuple(keys)), partial(add_up, some))
+            for some in (parts[:-_LATEST], parts[-_LATEST:])
+            if some
+        ]
+        return pl.concat(sums) if sums else None
+
+    return sheets.despite_jobs(read)
+
+
+def matching(filters: Filters) -> pl.Expr:
+    return pl.all_horizontal(True, *(pl.col(label).is_in(list(values)) for label, values in filters.items()))
+
+
 def _cut(project: Project, table: Table, span: Span) -> pl.DataFrame | None:
-    zone = project.time_zone
-    entries = sheets.listing(project, table.sheet, span) if table.sheet else _sources(project, table, span)
-    whole = [entry for entry in entries if table.sheet and entry.is_within(span)]
-    parts = sheets.load(whole)
-    for entry in entries:
-        if table.sheet and entry.is_within(span):
-            continue
-        inside = Span(max(span.start, entry.start), min(span.end, entry.end))
-        sources = _sources(project, table, inside)
-        for source in sources:
-            make = partial(_make, table, source, inside, zone)
-            parts.append(sheets.derived((source.checksum, table, inside, zone), make))
-        if not sources:
-            parts.append(sheets.load([entry])[0].filter(during(inside)))
+    parts = [part.read() for part in _parts(project, table, span)]
     return pl.concat(parts) if parts else None
+
+
+def _parts(project: Project, table: Table, span: Span) -> list[Part]:
+    zone, parts = project.time_zone, []
+    for entry in sheets.fewest(project, table.sheet, span) if table.sheet else _sources(project, table, span):
+        inside = Span(max(span.start, entry.start), min(span.end, entry.end))
+        if table.sheet and inside == (entry.start, entry.end):
+            parts.append(Part(entry.checksum, partial(_load, entry, None)))
+        elif table.sheet and _fits(table, entry, inside, zone):
+            parts.append(Part((entry.checksum, inside), partial(_load, entry, span)))
+        elif sources := _sources(project, table, inside) if table.sheet else [entry]:
+            for source in sources:
+                key = (source.checksum, table, inside, zone)
+                parts.append(Part(key, partial(sheets.derived, key, partial(_make, table, source, inside, zone))))
+        else:
+            parts.append(Part((entry.checksum, inside), partial(_load, entry, inside)))
+    return parts
+
+
+def _fits(table: Table, entry: sheets.Entry, inside: Span, zone: str) -> bool:
+    """Whether the span's ends fall between the rollup's rows."""
+    if table.make is rollups.roll_up_tenants:
+        return False
+    cuts = pl.Series([edge for edge in inside if edge not in (entry.start, entry.end)])
+    return bool(pl.select(rollups.floor_time(pl.lit(cuts), table.grain, zone) == cuts).to_series().all())
+
+
+def _load(entry: sheets.Entry, span: Span | None) -> pl.DataFrame:
+    (rows,) = sheets.load([entry])
+    return rows if span is None or "at" not in rows.columns else rows.filter(during(span))
 
 
 def _sources(project: Project, table: Table, span: Span) -> list[sheets.Entry]:
@@ -86,4 +138,4 @@ def calls_or_summaries(project: Project, span: Span) -> list[sheets.Entry]:
 
 
 def _make(table: Table, source: sheets.Entry, span: Span, zone: str) -> pl.DataFrame:
-    return table.make(sheets.load([source])[0].filter(during(span)), table.grain, zone)
+    return table.make(next(sheets.stream([source])).filter(during(span)), table.grain, zone)

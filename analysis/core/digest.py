@@ -1,6 +1,8 @@
 """Everything that follows from one block of calls and what earlier blocks remembered."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import polars as pl
 
@@ -18,6 +20,13 @@ _KEPT = [
 ]
 # A row of a summary stands for many calls, or for many times to first token.
 _ONE_EACH = [pl.lit(1, pl.Int64).alias("calls"), pl.lit(1, pl.Int64).alias("timings")]
+# How the sheets that pages read over long ranges are merged. The first stands for all in deciding when.
+MERGES: dict[str, Callable[[pl.DataFrame], pl.DataFrame]] = {
+    "days": partial(rollups.add_up, keys=["at", *LABELS]),
+    "tenants": partial(rollups.add_up, keys=[*rollups.TENANT_LABELS, "tenant"]),
+    "replay": signs.add_up,
+    **dict.fromkeys(("hours", "crossings", "health", "twins"), pl.DataFrame.rechunk),
+}
 
 
 @dataclass(frozen=True)

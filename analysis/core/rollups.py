@@ -1,6 +1,7 @@
 """Sums over priced calls that can be added to each other, and the figures that follow from them."""
 
 import math
+from collections.abc import Sequence
 from typing import Any, Literal
 
 import polars as pl
@@ -14,6 +15,8 @@ Figures = dict[str, Any]
 
 OTHER = "(other)"
 FOLDED = ("route", "tool")
+# Releases and tools would make a tenants' rollup nearly as long as its calls.
+TENANT_LABELS = [label for label in LABELS if label not in ("release", "tool")]
 MAX_VALUES = 100  # of a folded label, in one block
 # A bin's middle is within 1% of every time in it.
 _BIN_RATIO = 1.02
@@ -97,15 +100,27 @@ def roll_up(calls: pl.DataFrame, grain: Grain, zone: str) -> pl.DataFrame:
     return sums.join(bins, on=keys, how="left")
 
 
-def roll_up_tenants(calls: pl.DataFrame, grain: Grain, zone: str) -> pl.DataFrame:
-    keys = [*LABELS, "tenant"]
+def roll_up_tenants(
+    calls: pl.DataFrame, grain: Grain, zone: str, labels: Sequence[str] = TENANT_LABELS
+) -> pl.DataFrame:
+    """A row for each tenant and set of labels, whatever the time."""
+    keys = [*labels, "tenant"]
     return (
-        _terms(calls, keys, grain, zone)
-        .group_by("at", *keys)
-        .agg(pl.col(BRIEF).sum())
-        .filter(pl.col("calls") > 0)
-        .collect()
+        _terms(calls, keys, grain, zone).group_by(keys).agg(pl.col(BRIEF).sum()).filter(pl.col("calls") > 0).collect()
     )
+
+
+def add_up(rollup: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
+    """A rollup by fewer keys, or by the same ones where rows repeat them."""
+    # One constant key, so that there are rows only where there were some.
+    by = [*keys] or ["all"]
+    rows = rollup.lazy() if keys else rollup.lazy().with_columns(all=0)
+    sums = rows.group_by(by).agg(pl.col(name for name in rollup.columns if name in SUMS).sum())
+    if "ttft" in rollup.columns:
+        bins = rows.select(*by, "ttft", "ttft_calls").drop_nulls("ttft").explode("ttft", "ttft_calls")
+        bins = bins.group_by(*by, "ttft").agg(pl.col("ttft_calls").sum()).group_by(by).agg("ttft", "ttft_calls")
+        sums = sums.join(bins, on=by, how="left")
+    return sums.collect()
 
 
 def _share(part: int, whole: int) -> float | None:

@@ -132,7 +132,7 @@ class Report:
 
 def whole_sheet(project: Project, name: str) -> pl.DataFrame | None:
     def read() -> pl.DataFrame | None:
-        entries = [entry for entry in sheets.listing(project, name, ALWAYS) if entry.rows]
+        entries = [entry for entry in sheets.fewest(project, name, ALWAYS) if entry.rows]
         key = (name, *(entry.checksum for entry in entries))
         return sheets.derived(key, lambda: pl.concat(sheets.load(entries), rechunk=True)) if entries else None
 

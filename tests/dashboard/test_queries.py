@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from dashboard.queries import Query, extent
+from ingest import blocks
 from tests.feeding import call, feed, moment, new_project
 
 
@@ -14,15 +15,19 @@ def test_an_empty_project_has_no_figures(project):
     assert Query(project).groups(["model"]) == Query(project).series("day") == []
 
 
-def test_any_range_is_cut_exactly(project):
+def test_any_range_is_cut_exactly(project, monkeypatch):
+    monkeypatch.setattr(blocks, "MAX_CALLS", 25)
     rng = Random(1)
     times = [rng.randrange(10 * 86_400) for _ in range(500)]
-    feed(project, [call(at, output=at) for at in times])
+    for some in (times[3:], times[:3]):
+        feed(project, [call(at, output=at, tenant="a") for at in some])
+    assert project.sheets.filter(name="days+").count() > 1
     for _ in range(10):
         start, end = sorted(rng.sample(times, 2))
         query = Query(project, moment(start), moment(end))
         inside = [at for at in times if start <= at < end]
         assert query.totals()["tokens"]["output"] == sum(inside)
+        assert query.breakdown("tenant", 1)[0]["calls"] == len(inside)
         assert sum(point["calls"] for point in query.series("hour")) == len(inside)
 
 
@@ -61,3 +66,15 @@ def test_a_missing_label_is_null_and_can_be_filtered_on(project):
     query = feed(project, [call(output=9, service="api", tenant="a"), call(output=1, tenant="b")])
     assert [group["labels"] for group in query.groups(["service"])] == [{"service": "api"}, {"service": None}]
     assert [row["name"] for row in Query(project, filters={"service": [""]}).breakdown("tenant", 5)] == ["b"]
+
+
+def test_tenants_can_be_broken_down_within_a_release(project):
+    feed(
+        project,
+        [
+            call(n * 5000, tenant=tenant, release=release)
+            for n, (tenant, release) in enumerate(["a1", "a2", "b2", "b3"])
+        ],
+    )
+    rows = Query(project, filters={"release": ["2"]}).breakdown("tenant", 5)
+    assert [(row["name"], row["calls"]) for row in rows] == [("a", 1), ("b", 1)]

@@ -5,6 +5,7 @@ import polars as pl
 from analysis.core import rollups
 from analysis.core.advice import replay
 from analysis.core.advice.replay import rate
+from analysis.core.advice.traffic import TOTALS
 from analysis.core.blame.evidence import Situation
 from analysis.core.history import at, close_to, read, size, written
 from analysis.core.pricing import PICO
@@ -61,11 +62,11 @@ def gather(calls: pl.DataFrame, zone: str) -> pl.DataFrame:
             least_input=size,
         )
     )
-    return (
-        terms.group_by("at", *LABELS)
-        .agg(pl.col(list(sums)).sum(), pl.col(list(rules)).max(), pl.col("first_at", "least_input").min())
-        .collect()
-    )
+    return add_up(terms.collect())
+
+
+def add_up(signs: pl.DataFrame) -> pl.DataFrame:
+    return signs.group_by("at", *LABELS).agg(TOTALS)
 
 
 def _uncached() -> dict[str, pl.Expr]:
