@@ -76,6 +76,10 @@ class Server:
     def output(self):
         return self._log.read_text()
 
+    def stop(self):
+        self.process.terminate()
+        self.process.wait()
+
     def wait_until_ready(self):
         wait_for(lambda: "Ctrl-C" in self.output or self.process.poll() is not None)
         assert self.process.poll() is None, self.output
