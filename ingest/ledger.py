@@ -18,10 +18,9 @@ def keys_of(project_id: int, call_ids: pl.Series) -> pl.Series:
     return database.hashes64(call_ids, project_id)
 
 
-def enter(times: Mapping[int, int]) -> int:
-    """Enter the keys that are new, and return how many were."""
-    # In key order, so that two writers cannot deadlock.
-    return database.insert(_TABLE, _COLUMNS, sorted(times.items()))
+def enter(entries: database.Rows) -> int:
+    """Enter the keys that are new, and return how many were. They come in order, so that writers cannot deadlock."""
+    return database.insert(_TABLE, _COLUMNS, entries)
 
 
 def settle(times: pl.DataFrame) -> list[list[int]]:
@@ -29,7 +28,7 @@ def settle(times: pl.DataFrame) -> list[list[int]]:
     source, document = database.given(_COLUMNS, times)
     entry = f'(SELECT "at" FROM {_TABLE} WHERE "key" = given."key")'
     with database.writing():
-        if database.insert(_TABLE, _COLUMNS, times) == times.height:
+        if enter(times) == times.height:
             return []
     return database.select(['"key"', entry], f'{source} given WHERE {entry} <> "at"', [document])
 

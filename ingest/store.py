@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 import msgspec
@@ -19,30 +20,40 @@ class Receipt(NamedTuple):
     duplicates: int
 
 
+class Parcel:
+    """Records made ready to store, which keeps the transaction short. It holds calls in a tenth of their memory."""
+
+    def __init__(self, project: Project, records: Sequence[Record], *, count_repeats: bool = True) -> None:
+        """Without `count_repeats`, a repeated call counts as accepted, and filing enters the ids in bulk."""
+        calls = [record for record in records if type(record) is Call]
+        self.size = len(records)
+        self.ends = [record for record in records if type(record) is TaskEnd] if len(calls) < self.size else []
+        self.deploys = [record for record in records if type(record) is Deploy] if len(calls) < self.size else []
+        self.batch = _batch(project, Batch.Kind.CALLS, calls) if calls else None
+        named = calls if count_repeats else []
+        self.entries = [(ledger.key_of(project.pk, call.id), call.at) for call in named if call.id]
+
+
 def store(project: Project, records: Sequence[Record], *, count_repeats: bool = True) -> Receipt:
-    """Without `count_repeats`, a repeated call counts as accepted, and its id waits for filing to enter it in bulk."""
-    calls = [record for record in records if type(record) is Call]
-    ends = [record for record in records if type(record) is TaskEnd]
-    deploys = [record for record in records if type(record) is Deploy]
-    # Packed first, to keep the transaction short.
-    call_batch = _batch(project, Batch.Kind.CALLS, calls)
-    keyed = [(ledger.key_of(project.pk, call.id), call.at) for call in calls if call.id] if count_repeats else []
+    return store_parcels(project, [Parcel(project, records, count_repeats=count_repeats)])
+
+
+def store_parcels(project: Project, parcels: Sequence[Parcel]) -> Receipt:
+    """Ids land all over the ledger, so many in one transaction write far less than each parcel's alone."""
+    entries = sorted((entry for parcel in parcels for entry in parcel.entries), key=itemgetter(0))
     with database.writing():
-        duplicates = _store_calls(call_batch, keyed) if calls else 0
-        duplicates += _store_task_ends(project, ends) if ends else 0
-        duplicates += _store_deploys(project, deploys) if deploys else 0
-    return Receipt(len(records) - duplicates, duplicates)
+        # A repeat is kept too: it may be the fuller record, which filing decides.
+        duplicates = len(entries) - ledger.enter(entries) if entries else 0
+        for parcel in parcels:
+            if parcel.batch:
+                parcel.batch.save()
+            duplicates += _store_task_ends(project, parcel.ends) if parcel.ends else 0
+            duplicates += _store_deploys(project, parcel.deploys) if parcel.deploys else 0
+    return Receipt(sum(parcel.size for parcel in parcels) - duplicates, duplicates)
 
 
 def _batch(project: Project, kind: str, records: Sequence[Record]) -> Batch:
     return Batch(project=project, kind=kind, size=len(records), lines=zlib.compress(_encoder.encode_lines(records), 1))
-
-
-def _store_calls(batch: Batch, keyed: list[tuple[int, int]]) -> int:
-    """A repeat is kept too: it may be the fuller record, which filing decides."""
-    duplicates = len(keyed) - ledger.enter(dict(keyed)) if keyed else 0
-    batch.save()
-    return duplicates
 
 
 def _store_task_ends(project: Project, ends: list[TaskEnd]) -> int:

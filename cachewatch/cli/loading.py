@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 
 import click
@@ -10,10 +11,11 @@ from analysis.pipeline import catch_up
 from cachewatch.cli import terminal
 from ingest import files, rejections
 from ingest.models import Project
-from ingest.store import store
+from ingest.store import Parcel, store_parcels
 
 REJECTIONS_KEPT = 10_000
 REJECTIONS_SHOWN = 10
+_PARCELS_AT_ONCE = 12
 
 
 @dataclass
@@ -34,16 +36,22 @@ def load(project: Project, paths: Sequence[Path], conventions: Mapping[str, str]
             done += count
             show("reading", done, total)
 
-        for chunk in files.read(paths, project.zone, on_bytes, files.Conventions(**conventions), project.horizon):
-            receipt = store(project, chunk.records)
-            for source in {each.source for each in chunk.rejected}:
-                rejections.note(project, source, [each for each in chunk.rejected if each.source == source])
+        chunks = files.read(paths, project.zone, on_bytes, files.Conventions(**conventions), project.horizon)
+        parcels = (_sorted_out(project, chunk, tally) for chunk in chunks)
+        while some := list(islice(parcels, _PARCELS_AT_ONCE)):
+            receipt = store_parcels(project, some)
             tally.accepted += receipt.accepted
             tally.duplicates += receipt.duplicates
-            tally.rejected += len(chunk.rejected)
-            tally.rejections += chunk.rejected[: REJECTIONS_KEPT - len(tally.rejections)]
         catch_up(project, on_progress=show)
     return tally
+
+
+def _sorted_out(project: Project, chunk: files.Chunk, tally: Tally) -> Parcel:
+    for source in {each.source for each in chunk.rejected}:
+        rejections.note(project, source, [each for each in chunk.rejected if each.source == source])
+    tally.rejected += len(chunk.rejected)
+    tally.rejections += chunk.rejected[: REJECTIONS_KEPT - len(tally.rejections)]
+    return Parcel(project, chunk.records)
 
 
 def report_problems(tally: Tally) -> None:
