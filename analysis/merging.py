@@ -1,6 +1,6 @@
 """Merges the sheets of neighbouring blocks, so that a long range is read from a few.
 
-A merged sheet is only a short cut: it is dropped whenever a block inside it changes, and readers then use the blocks' own.
+A merged sheet is only a short cut: it is dropped when a block inside it changes, and readers then use the blocks'.
 """
 
 from collections.abc import Callable, Iterator, Mapping

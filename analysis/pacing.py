@@ -1,4 +1,4 @@
-"""Makes jobs give way to senders. In one process they share the interpreter, and figures can wait where senders cannot."""
+"""Makes jobs give way to senders. They share an interpreter or a database, and figures can wait."""
 
 import time
 from datetime import timedelta

@@ -40,7 +40,7 @@ class Replaced(Exception):
 
 
 def listing(project: Project, name: str, span: Span) -> list[Entry]:
-    """Each block's sheet, in time order. A halved block's old one stands in for its halves until all of theirs are made."""
+    """Each block's sheet, in time order. A halved block's old one stands in until its halves' are all made."""
     return _outermost(_overlapping(project, name, span))
 
 

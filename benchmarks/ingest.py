@@ -21,9 +21,7 @@ def burst(server, batches, seconds, first=0):
     added = server.stored() - stored
     assert added == sent * SPANS, f"{server.name} stored {added:,} of {sent * SPANS:,}"
     rate, size = added / taken, (server.disk() - disk) / added
-    print(
-        f"  {server.name}: {rate:,.0f} spans a second, {size:,.0f} B each; settled {time.monotonic() - began:.0f} s later"
-    )
+    print(f"  {server.name}: {rate:,.0f} spans/s, {size:,.0f} B each; settled {time.monotonic() - began:.0f} s later")
     return rate, size
 
 
@@ -74,8 +72,9 @@ def keep_pace(server, seconds):
     began = time.monotonic()
     server.stored()
     print(
-        f"  {sender.rate:,.0f} calls a second for {seconds:.0f} s: a new call showed in {sorted(waits)[len(waits) // 2]:.1f} s "
-        f"(median) and {max(waits):.1f} s (worst); settled {time.monotonic() - began:.0f} s later; "
+        f"  {sender.rate:,.0f} calls a second for {seconds:.0f} s: "
+        f"a new call showed in {sorted(waits)[len(waits) // 2]:.1f} s (median) and {max(waits):.1f} s (worst); "
+        f"settled {time.monotonic() - began:.0f} s later; "
         f"peak memory {memory_mb(server.pid):,.0f} MB"
     )
 
@@ -135,7 +134,7 @@ def awkward(options):
             load.request(connection, "POST", "/api/v1/calls", body(number), server.writer)
         assert server.stored() == 1000 * size
         print(
-            f"  1 million calls in the figures after {time.monotonic() - began:.0f} s; peak memory {memory_mb(server.pid):,.0f} MB"
+            f"  1 million calls in the figures after {time.monotonic() - began:.0f} s, {memory_mb(server.pid):,.0f} MB"
         )
         for label in ("route", "tenant"):
             _, median, _ = load.milliseconds(lambda label=label: server.summary(f"group_by={label}"), 5)

@@ -147,9 +147,7 @@ def _fan_out(traffic: Traffic) -> Iterator[Proposal]:
         "fan_out",
         Estimate(saving, saving, saving),
         "Calls that share a prefix start together, so each pays for it before any can read it.",
-        [
-            f"{traffic['raced']:,.0f} calls ({traffic.share('raced'):.0%}) started before the first had produced a token."
-        ],
+        [f"{traffic['raced']:,.0f} calls ({traffic.share('raced'):.0%}) started before the first had answered."],
     )
 
 
