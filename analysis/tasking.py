@@ -14,6 +14,10 @@ from ingest.models import Batch, Project, Step, TaskEnd
 from ingest.spans import Span
 
 _LINKS = TaskLink._meta.db_table
+_ROLLUPS = {
+    "task_hours": partial(task_costs.roll_up, grain="hour"),
+    "task_spread": partial(task_costs.spread, grain="day"),
+}
 
 
 def note_parts(project: Project, span: Span, changed: pl.DataFrame) -> None:
@@ -36,7 +40,7 @@ def run(project: Project, report: Callable[[int, int], None]) -> None:
         touched.append(span)
         if span.end > project.retired_until:
             sheets.despite_jobs(partial(_add_up, project, span))
-    merging.run(project, Step.TASKS, {"task_hours": pl.DataFrame.rechunk}, touched)
+    merging.run(project, Step.TASKS, dict.fromkeys(_ROLLUPS, pl.DataFrame.rechunk), touched)
 
 
 def _add_up(project: Project, span: Span) -> None:
@@ -52,9 +56,8 @@ def _add_up(project: Project, span: Span) -> None:
     elsewhere = sheets.load(entry for entry in others if entry.end <= span.start or entry.start >= span.end)
     parts = pl.concat([own, *(each.join(names, on="task", how="semi") for each in elsewhere)])
     tasks = task_costs.whole(parts, _ends(project, names["task"])).filter(pl.col("at").is_between(*span, closed="left"))
-    packed = sheets.pack(
-        project, span, {"tasks": tasks, "task_hours": task_costs.roll_up(tasks, "hour", project.time_zone)}
-    )
+    rolled = {name: make(tasks, zone=project.time_zone) for name, make in _ROLLUPS.items()}
+    packed = sheets.pack(project, span, {"tasks": tasks, **rolled})
     with database.writing():
         sheets.replace(project, span, packed)
 

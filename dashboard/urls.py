@@ -1,7 +1,7 @@
 from django.urls import include, path
 
 from dashboard.api import views as api
-from dashboard.views import accounts, compare, connect, deploys, home, overview, prices
+from dashboard.views import accounts, advice, compare, connect, deploys, home, overview, prices
 
 urlpatterns = [
     path("", home.home, name="home"),
@@ -10,6 +10,8 @@ urlpatterns = [
     path("setup/<str:token>", accounts.setup, name="setup"),
     path("demo/<str:token>", accounts.demo, name="demo"),
     path("p/<slug:slug>/", overview.overview, name="overview"),
+    path("p/<slug:slug>/advice", advice.advice, name="advice"),
+    path("p/<slug:slug>/advice/summary", advice.summary, name="advice-summary"),
     path("p/<slug:slug>/connect", connect.connect, name="connect"),
     path("p/<slug:slug>/deploys", deploys.deploys, name="deploys"),
     path("p/<slug:slug>/deploy", deploys.deploy, name="deploy"),
@@ -23,6 +25,7 @@ urlpatterns = [
     path("api/v1/advice", api.Advice.as_view(), name="api-advice"),
     path("api/v1/deploys/<path:name>/verdict", api.Verdict.as_view(), name="api-verdict"),
     path("", include("dashboard.finding_urls")),
+    path("", include("dashboard.prompt_urls")),
     path("", include("dashboard.health.urls")),
     path("", include("dashboard.alerts.urls")),
     path("", include("dashboard.reports.urls")),

@@ -6,7 +6,7 @@ from functools import partial
 
 import polars as pl
 
-from analysis.core import health, history, pricing, releases, rollups, summary, task_costs, twins, verdicts
+from analysis.core import gaps, health, history, pricing, releases, rollups, summary, task_costs, twins, verdicts
 from analysis.core.advice import replay, signs
 from analysis.core.blame import evidence
 from ingest.records import BUCKETS, LABELS
@@ -14,7 +14,7 @@ from ingest.records import BUCKETS, LABELS
 _KEPT = [
     *("at", *LABELS, *BUCKETS, "input", "kind", "counters", "source", "timed", "tenant", "cache_scope", "service_tier"),
     *("region", "conversation", "task", "task_outcome", "ttft_ms", "duration_ms", "billed_usd", "miss_reason"),
-    *("verdict", "expected", "lost", "gap", "lifetime", "situation", "potential"),
+    *("verdict", "expected", "lost", "gap", "follows", "lifetime", "situation", "potential"),
     *("calls", "timings", "lost_long", "lost_short", *pricing.MONEY),
     *(f"{layer}_changed" for layer in evidence.LAYERS),
 ]
@@ -25,6 +25,7 @@ MERGES: dict[str, Callable[[pl.DataFrame], pl.DataFrame]] = {
     "days": partial(rollups.add_up, keys=["at", *LABELS]),
     "tenants": partial(rollups.add_up, keys=[*rollups.TENANT_LABELS, "tenant"]),
     "replay": signs.add_up,
+    "gaps": gaps.add_up,
     **dict.fromkeys(("hours", "crossings", "health", "twins"), pl.DataFrame.rechunk),
 }
 
@@ -49,13 +50,14 @@ def digest(calls: pl.DataFrame, remembered: list[pl.DataFrame], terms: Terms) ->
     conclusions = pl.concat([judged, parts, evidence.situate(traced).tail(calls.height)], how="horizontal")
     priced = pricing.price(calls.hstack(conclusions).with_columns(_ONE_EACH), terms.price_list)
     folded = rollups.fold(priced)
-    judged = folded.select(_KEPT)
+    judged = folded.with_columns(fresh["follows"]).select(_KEPT)
     return {
         "calls": judged,
         "remembered": history.remember(calls, traced),
         "evidence": evidence.gather(priced),
         "task_parts": task_costs.parts(judged),
         **_rollups(judged, terms.zone),
+        "gaps": gaps.roll_up(judged, "day", terms.zone),
         "replay": signs.gather(folded, terms.zone),
         "crossings": signs.crossings(folded, terms.zone),
         "health": health.survey(priced),

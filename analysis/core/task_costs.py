@@ -1,5 +1,6 @@
 """The cost of whole tasks. A task counts at the time of its last call, under every set of labels that it used."""
 
+import numpy as np
 import polars as pl
 
 from analysis.core.pricing import PICO
@@ -8,6 +9,9 @@ from ingest.records import LABELS
 
 _UNIT, _GROUP = "\x1f", "\x1e"
 _KNOWN_COST = pl.when(pl.col("cost").count() > 0).then(pl.col("cost").sum())
+# A bin's middle is within 1% of every cost in it.
+_BIN_RATIO = 1.02
+_FREE = -1  # the bin of tasks that cost nothing
 SUMS = ["tasks", "completed", "failed", "priced_tasks", "task_cost", "failed_cost", "unfinished_cost"]
 
 
@@ -68,6 +72,33 @@ def roll_up(tasks: pl.DataFrame, grain: Grain, zone: str) -> pl.DataFrame:
         unfinished_cost=cost * (outcome == ""),
     )
     return terms.group_by("at", "labels").agg(pl.col(SUMS).sum())
+
+
+def spread(tasks: pl.DataFrame, grain: Grain, zone: str) -> pl.DataFrame:
+    """For each stretch of time and each `labels`: a histogram of completed tasks' costs, and where the dearest task is.
+
+    It names no task, so it can outlive them.
+    """
+    keys, cost = ["at", "labels"], pl.col("cost")
+    priced = tasks.drop_nulls("cost").with_columns(
+        floor_time(pl.col("at"), grain, zone), cost.cast(pl.Float64), dearest_at="at"
+    )
+    dearest = priced.group_by(keys).agg(pl.col("dearest_at").get(cost.arg_max()), dearest=cost.max())
+    number = pl.when(cost > 0).then(cost.log(_BIN_RATIO).floor()).otherwise(_FREE).cast(pl.Int16)
+    bins = priced.filter(pl.col("outcome") == "completed").group_by(*keys, bin=number).agg(bin_tasks=pl.len())
+    return dearest.join(bins.group_by(keys).agg("bin", "bin_tasks"), on=keys, how="left")
+
+
+def percentiles(spreads: pl.DataFrame | None) -> Figures:
+    """What a completed task cost at P50 and P95, by nearest rank."""
+    found: Figures = {"p50_usd": None, "p95_usd": None}
+    if spreads is None or (binned := spreads.select("bin", "bin_tasks").drop_nulls()).is_empty():
+        return found
+    counts = np.bincount(binned["bin"].explode().to_numpy() - _FREE, binned["bin_tasks"].explode().to_numpy()).cumsum()
+    for rank in (50, 95):
+        number = int(np.searchsorted(counts * 100, counts[-1] * rank)) + _FREE
+        found[f"p{rank}_usd"] = 0.0 if number == _FREE else float(f"{_BIN_RATIO ** (number + 0.5) / PICO:.5g}")
+    return found
 
 
 def label_sets(labels: pl.Series) -> pl.DataFrame:
