@@ -28,6 +28,7 @@ SETTINGS = (
 PAGES = (
     Entry("Overview", "overview"),
     Entry("Deploys", "deploys", also=("deploy", "compare")),
+    Entry("Advice", "advice"),
     Entry("Reports", "reports"),
     Entry("Settings", "settings", also=tuple(tab.name for tab in SETTINGS)),
 )

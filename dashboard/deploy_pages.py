@@ -1,8 +1,9 @@
 """Gathers what the list of deploys and a deploy's page show."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from typing import Any
 from urllib.parse import urlencode
 
@@ -15,6 +16,7 @@ from analysis.core.blame.evidence import LINE, VARIANT
 from dashboard import deploy_log, queries
 from dashboard.controls import controls
 from dashboard.deploy_log import Rollout
+from dashboard.exports import Table, Tables
 from dashboard.links import link
 from dashboard.metrics import METRICS
 from dashboard.periods import period_of
@@ -25,6 +27,7 @@ from ingest.models import Project
 from ingest.records import to_datetime
 
 PAGE_SIZE = 20
+_PLAIN = ("hit_rate_before", "hit_rate_after", "task_cost_before_usd", "task_cost_after_usd", "warm_up_usd")
 
 
 def page_url(project: Project, rollout: Rollout) -> str:
@@ -33,7 +36,7 @@ def page_url(project: Project, rollout: Rollout) -> str:
     return f"{reverse('deploy', args=[project.slug])}?{urlencode(parameters)}"
 
 
-def listing(project: Project, parameters: QueryDict, now: datetime) -> dict[str, Any]:
+def listing(project: Project, parameters: QueryDict, now: datetime) -> tuple[dict[str, Any], Tables]:
     selection = parse_selection(parameters, project.zone, now)
     filters = {label: values for label, values in selection.filters.items() if label in (*LINE, *VARIANT)}
     period = period_of(selection, _extent(project, now), project.zone, now)
@@ -41,11 +44,12 @@ def listing(project: Project, parameters: QueryDict, now: datetime) -> dict[str,
     rollouts = deploy_log.deploys(project, selection.query(project).span, filters)[::-1]
     guilty = [rollout for rollout in rollouts if rollout.guilty]
     only_guilty = choice(parameters, "show", ["all", "broke"], default="all") == "broke"
-    page = Paginator(guilty if only_guilty else rollouts, PAGE_SIZE).get_page(parameters.get("page"))
+    listed = guilty if only_guilty else rollouts
+    page = Paginator(listed, PAGE_SIZE).get_page(parameters.get("page"))
     around = Surroundings(project, list(page), filters)
     first_page = QueryDict(link(parameters, {"page": []})[1:])
     lines = list(project.rulings.values_list(*LINE).distinct())
-    return {
+    shown = {
         "controls": controls(first_page, selection, period),
         "pickers": pickers(first_page, {label: [line[place] for line in lines] for place, label in enumerate(LINE)}),
         "views": [
@@ -57,9 +61,10 @@ def listing(project: Project, parameters: QueryDict, now: datetime) -> dict[str,
         "newer": page.has_previous() and link(parameters, {"page": [str(page.number - 1)]}),
         "older": page.has_next() and link(parameters, {"page": [str(page.number + 1)]}),
     }
+    return shown, {"deploys": partial(_deploy_table, project, listed, filters)}
 
 
-def detail(project: Project, rollout: Rollout) -> dict[str, Any]:
+def detail(project: Project, rollout: Rollout) -> tuple[dict[str, Any], Tables]:
     around = Surroundings(project, [rollout], {})
     deploy = _summary(around, rollout)
     rows = []
@@ -68,7 +73,27 @@ def detail(project: Project, rollout: Rollout) -> dict[str, Any]:
         figures = _figures(around, rollout, deploy["previous"], [prompt.ruling], place) if prompt.ruling else {}
         elsewhere = [place[label] for label in ("environment", "service") if label not in rollout.place]
         rows.append({"prompt": prompt, "where": " · ".join(filter(None, elsewhere)), **figures})
-    return {"deploy": deploy, "rows": rows}
+    return {"deploy": deploy, "rows": rows}, {"prompts": partial(_prompt_table, rows)}
+
+
+def _deploy_table(project: Project, rollouts: list[Rollout], filters: Mapping[str, Sequence[str]]) -> Table:
+    rows = []
+    for start in range(0, len(rollouts), PAGE_SIZE):
+        around = Surroundings(project, batch := rollouts[start : start + PAGE_SIZE], filters)
+        for rollout in batch:
+            row = _summary(around, rollout)
+            rows.append(vars(rollout) | row["judgement"]._asdict() | row["plain"] | {"at": row["at"]})
+    return Table(("name", "at", *LINE, "description", "url", "verdict", "explanation", *_PLAIN), rows)
+
+
+def _prompt_table(shown: list[dict[str, Any]]) -> Table:
+    rows = [
+        dict(zip(LINE, row["prompt"].line, strict=True))
+        | {name: getattr(row["prompt"], name) for name in ("verdict", "explanation", "share")}
+        | {"calls": row["prompt"].ruling and row["prompt"].ruling.calls, **row.get("plain", {})}
+        for row in shown
+    ]
+    return Table((*LINE, "verdict", "explanation", "share", "calls", *_PLAIN), rows)
 
 
 def _extent(project: Project, now: datetime) -> tuple[datetime, datetime]:
@@ -97,10 +122,13 @@ def _figures(
     warm_ups = [ruling.warm_up_usd for ruling in rulings if ruling.warm_up_usd is not None]
     task_cost = around.task_cost(rollout, previous, place) if rulings else Shift()
     pair = urlencode({"by": rollout.label, "a": previous, "b": rollout.name, **place})
+    hit_rate, warm_up = _hit_rate(rulings), sum(warm_ups) if warm_ups else None
+    plain = hit_rate.before, hit_rate.after, task_cost.before, task_cost.after, warm_up
     return {
-        "hit_rate": _shown("hit_rate", _hit_rate(rulings)),
+        "plain": dict(zip(_PLAIN, plain, strict=True)),
+        "hit_rate": _shown("hit_rate", hit_rate),
         "task_cost": _shown("cost_per_completed_task_usd", task_cost),
-        "warm_up_usd": sum(warm_ups) if warm_ups else None,
+        "warm_up_usd": warm_up,
         "previous": previous,
         "compare_url": previous and f"{reverse('compare', args=[around.project.slug])}?{pair}",
     }

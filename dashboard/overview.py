@@ -6,12 +6,13 @@ from typing import Any
 
 from django.http import QueryDict
 
+from analysis.core.rollups import Grain
 from dashboard import bill, breakdowns, charts, formats
 from dashboard.controls import controls
 from dashboard.findings.page import cards
 from dashboard.links import link
 from dashboard.metrics import METRICS, Figures, Metric
-from dashboard.periods import STEPS, period_of
+from dashboard.periods import STEPS, Period, period_of
 from dashboard.selection import choice, parse_selection
 from ingest.models import Project
 
@@ -22,9 +23,7 @@ def build(project: Project, parameters: QueryDict, extent: tuple[datetime, datet
     selection = parse_selection(parameters, project.zone, now)
     period = period_of(selection, extent, project.zone, now)
     metric = METRICS[choice(parameters, "figure", list(METRICS), default="hit_rate")]
-    asked = choice(parameters, "interval", list(STEPS), default=period.intervals[0])
-    # The default period grows with the project's history, and can outgrow the step in a saved link.
-    interval = asked if asked in period.intervals else period.intervals[0]
+    interval = interval_of(parameters, period)
     query = replace(selection, start=period.start, end=period.end).query(project)
     previous = query.previous()
     totals, before = query.totals(), previous.totals()
@@ -49,6 +48,12 @@ def build(project: Project, parameters: QueryDict, extent: tuple[datetime, datet
         "verdicts": breakdowns.verdict_rows(totals),
         "folded": query.folded(),
     }
+
+
+def interval_of(parameters: QueryDict, period: Period) -> Grain:
+    asked = choice(parameters, "interval", list(STEPS), default=period.intervals[0])
+    # The default period grows with the project's history, and can outgrow the step in a saved link.
+    return asked if asked in period.intervals else period.intervals[0]
 
 
 def _tile(

@@ -23,10 +23,10 @@ def _load() -> int:
     from django.conf import settings
 
     from cachewatch.cli import loading
-    from cachewatch.simulator.demo import story
+    from cachewatch.simulator.demo import records
 
     traffic = settings.DATA_DIR / "traffic.jsonl"
-    traffic.write_bytes(msgspec.json.Encoder().encode_lines(story(datetime.now(UTC)).records()))
+    traffic.write_bytes(msgspec.json.Encoder().encode_lines(records(datetime.now(UTC))))
     tally = loading.load(startup.project_named("Demo shop"), [traffic], {})
     traffic.unlink()
     loading.report_problems(tally)

@@ -7,6 +7,7 @@ from typing import Any
 from dashboard.formats import money
 
 SUBJECT = ("environment", "prompt", "provider", "model")
+_TOP = 3
 
 Row = Mapping[str, Any]
 
@@ -24,6 +25,12 @@ def ranked(advice: Sequence[Row]) -> list[dict[str, Any]]:
         if row["instead_of"]:
             rivals[subject(row), row["instead_of"]]["alternatives"].append(row)
     return items
+
+
+def top(advice: Sequence[Row]) -> dict[str, Any]:
+    """The best few, with the number and the total of all."""
+    items = ranked(advice)
+    return {"items": items[:_TOP], "count": len(items), "total": total(items)}
 
 
 def total(items: Sequence[Row]) -> dict[str, float]:

@@ -9,6 +9,7 @@ from analysis.core.verdicts import VERDICTS, WASTEFUL
 from dashboard import formats, wording
 from dashboard.compare.sides import Side
 from dashboard.compare.uncertainty import Difference, Estimate, difference
+from dashboard.exports import Table
 from dashboard.metrics import COUNT, METRICS, MONEY, RATE, TIME, Unit
 
 INPUT = ("uncached", "cache_read", "cache_write", "cache_write_long")
@@ -94,15 +95,29 @@ def groups(a: Side, b: Side) -> Iterator[tuple[str, list[dict[str, Any]]]]:
         "Totals",
         [
             {"title": title, "a": unit.show(totals[0][key]), "b": unit.show(totals[1][key])}
+            | {"plain": {"a": totals[0][key], "b": totals[1][key]}}
             for title, (key, unit) in _TOTALS.items()
         ],
     )
 
 
+def table(page: dict[str, Any]) -> Table:
+    """Rates are from 0 to 1, money in dollars, and times in milliseconds."""
+    rows = [
+        {"group": group, "figure": row["title"], "a_name": page["a"], "b_name": page["b"]}
+        | {"reading": row.get("reading"), **row["plain"]}
+        for group, rows in page.get("groups", [])
+        for row in rows
+    ]
+    return Table(("group", "figure", "a_name", "b_name", "a", "b", "difference", "margin", "reading"), rows)
+
+
 def _row(figure: Figure, a: Estimate, b: Estimate) -> dict[str, Any]:
     row = {**figure._asdict(), "a": figure.unit.show(a.value), "b": figure.unit.show(b.value)}
+    row["plain"] = plain = {"a": a.value, "b": b.value}
     if (change := difference(a, b)) is None:
         return row | {"difference": formats.UNKNOWN}
+    plain |= {"difference": change.value, "margin": change.margin}
     reading, tone = _reading(change, figure.better)
     sign = "" if abs(change.value) < 1e-12 else "+" if change.value > 0 else formats.MINUS
     return row | {

@@ -12,7 +12,8 @@ from analysis.core.history import close_to, read, written
 from analysis.core.pricing import PICO
 from analysis.core.rollups import floor_time
 from dashboard import formats, wording
-from ingest.records import to_datetime
+from dashboard.exports import Table
+from ingest.records import BUCKETS, to_datetime
 
 Turn = dict[str, Any]
 
@@ -55,6 +56,18 @@ def describe(calls: pl.DataFrame, zone: str, in_conversation: bool = True) -> li
         }
         for number, call in enumerate(calls.iter_rows(named=True), 1)
     ]
+
+
+def table(turns: list[Turn]) -> Table:
+    labels = ("environment", "service", "prompt", *_TRACKED, "kind", "verdict")
+    return Table(
+        ("number", "started", *labels, *BUCKETS, "expected", "cost_usd", "waste_usd", "notes"), map(_known, turns)
+    )
+
+
+def _known(turn: Turn) -> Turn:
+    unknown = ("cache_read", "cache_write", "cache_write_long") if turn["verdict"] == "unreported" else ()
+    return turn | dict.fromkeys(unknown)
 
 
 def fold(turns: list[Turn]) -> Iterator[dict[str, Any]]:

@@ -15,6 +15,7 @@ from dashboard import formats, wording
 from dashboard.charts.reads import reads_chart
 from dashboard.conversations import turns
 from dashboard.conversations.page import url as conversation_url
+from dashboard.exports import Table
 from dashboard.findings import examples, remedies
 from dashboard.queries import Query, finding_fields
 from ingest.models import Project
@@ -48,7 +49,7 @@ def build(finding: Finding, now: datetime) -> dict[str, Any]:
     steps = remedies.steps(finding.cause, finding.layer, provider, model)
     return {
         "finding": wording.describe(finding_fields(finding), project.zone, now),
-        "sides": _sides(finding),
+        "sides": [(_SIDES[key][0], *map(_SIDES[key][1], values)) for key, *values in _sides(finding)],
         "points": finding.evidence.get("points", []),
         "chart": reads_chart(finding, project.zone),
         "layer": LAYER_NAMES.get(finding.layer),
@@ -66,13 +67,22 @@ def _main_model(calls: pl.DataFrame) -> tuple[str, str]:
     return models.sort("struck", "len", "provider", "model").row(-1)[:2]
 
 
-def _sides(finding: Finding) -> list[tuple[str, str, str]]:
+def table(findings: list[dict[str, Any]]) -> Table:
+    return Table(list(finding_fields(Finding())), findings)
+
+
+def sides_table(finding: Finding) -> Table:
+    columns = ("figure", "before", "after")
+    return Table(columns, [dict(zip(columns, row, strict=True)) for row in _sides(finding)])
+
+
+def _sides(finding: Finding) -> list[tuple[str, float | None, float | None]]:
     before, after = finding.evidence.get("before"), finding.evidence.get("after")
     if not before or not after:
         return []
     if finding.cause == "counters_missing":
         after = after | dict.fromkeys(_CACHE_FIGURES)
-    return [(title, show(before.get(key)), show(after.get(key))) for key, (title, show) in _SIDES.items()]
+    return [(key, before.get(key), after.get(key)) for key in _SIDES]
 
 
 def _deploy(finding: Finding) -> dict[str, Any] | None:

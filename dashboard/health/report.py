@@ -27,8 +27,8 @@ _SUMS = (pl.col("calls", *GAPS).sum(), pl.col("last", *(f"{gap}_last" for gap in
 
 
 class Report:
-    def __init__(self, project: Project) -> None:
-        self.project = project
+    def __init__(self, project: Project, max_rows: int = MAX_ROWS) -> None:
+        self.project, self.max_rows = project, max_rows
 
     @cached_property
     def rejected(self) -> list[Row]:
@@ -43,7 +43,7 @@ class Report:
 
     @property
     def more_senders(self) -> int:
-        return 0 if self._by_sender is None else max(self._by_sender.height - MAX_ROWS, 0)
+        return 0 if self._by_sender is None else max(self._by_sender.height - self.max_rows, 0)
 
     @cached_property
     def unpriced(self) -> list[Row]:
@@ -126,7 +126,7 @@ class Report:
             row
             | {name: to_datetime(row[name]) for name in ("first", "last") if name in row}
             | {"current": row["last"] >= self._since}
-            for row in ([] if table is None else table.head(MAX_ROWS).iter_rows(named=True))
+            for row in ([] if table is None else table.head(self.max_rows).iter_rows(named=True))
         ]
 
 

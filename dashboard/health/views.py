@@ -4,10 +4,11 @@ from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.http import require_http_methods, require_safe
 
-from dashboard import live, queries
+from dashboard import exports, live, queries
 from dashboard.access import project_view
 from dashboard.health import purges
 from dashboard.health.report import Report
+from dashboard.health.tables import tables
 from dashboard.models import Role
 from ingest import purging
 from ingest.models import Project
@@ -19,12 +20,11 @@ _PURGES_SHOWN = 10
 @project_view
 def health(request: HttpRequest, project: Project) -> HttpResponse:
     context = {
-        "project": project,
         "pulse": live.pulse(project),
         "report": Report(project),
         "purges": project.purges.order_by("-pk")[:_PURGES_SHOWN],
     }
-    return render(request, "health/page.html", context)
+    return exports.page_or_download(request, project, "health/page.html", context, tables(project))
 
 
 @require_http_methods(["GET", "HEAD", "POST"])

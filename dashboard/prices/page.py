@@ -7,22 +7,24 @@ from typing import Any
 from analysis import price_rules, price_updates
 from analysis.models import PriceRule
 from dashboard import figures, formats, tables
+from dashboard.exports import Table
 from dashboard.queries import Query
 from ingest.models import Project
 from ingest.records import BUCKETS, SECOND, to_micros
 
 SHOWN_MODELS = 100
 _RATE_NAMES = ("input", "read", "write", "long write", "output")
+_RATE_COLUMNS = tuple(f"{bucket}_usd_per_million" for bucket in BUCKETS)
 
 
-def models_in_use(project: Project, now: datetime) -> list[dict[str, Any]]:
+def models_in_use(project: Project, now: datetime, limit: int | None = SHOWN_MODELS) -> list[dict[str, Any]]:
     """With today's standard rates, unpriced ones first."""
     price_updates.use_current()
     book, at = price_rules.book_of(project), to_micros(now)
     used = figures.sums_by(Query(project).table(tables.CALLS["day"]), ["provider", "model"], ["calls", "priced"])
     rows = []
     for (provider, model), sums in sorted(used.items(), key=lambda item: (item[1]["priced"] > 0, -item[1]["calls"]))[
-        :SHOWN_MODELS
+        :limit
     ]:
         bands, is_own = book.quote(provider, model, "", "", at)
         rules = book.rules(provider, model, at)
@@ -36,6 +38,8 @@ def models_in_use(project: Project, now: datetime) -> list[dict[str, Any]]:
                 "calls": sums["calls"],
                 "unpriced": sums["calls"] - sums["priced"],
                 "rates": rates,
+                **{name: bands[-1][place] for place, name in enumerate(_RATE_COLUMNS) if rates and rates[place]},
+                "lifetime_s": rules.short // SECOND,
                 "is_own": is_own,
                 "dearer_above": min((above for above in bands if above > 0), default=None),
                 "lifetime": formats.pause(rules.short),
@@ -43,6 +47,16 @@ def models_in_use(project: Project, now: datetime) -> list[dict[str, Any]]:
             }
         )
     return rows
+
+
+def models_table(project: Project, now: datetime) -> Table:
+    columns = ("provider", "model", "calls", "unpriced", *_RATE_COLUMNS, "is_own", "dearer_above", "lifetime_s")
+    return Table((*columns, "minimum"), models_in_use(project, now, limit=None))
+
+
+def rules_table(project: Project) -> Table:
+    columns = ("provider", "model", "kind", "since", *BUCKETS, "discount", "alias_provider", "alias_model")
+    return Table((*columns, "lifetime", "minimum"), project.price_rules.order_by("model", "since").values())
 
 
 def describe(rule: PriceRule) -> str:

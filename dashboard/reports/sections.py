@@ -13,10 +13,13 @@ from django.utils.text import Truncator
 
 from dashboard import bill as bills
 from dashboard import deploy_log, deploy_pages
+from dashboard.advice import rows as advice_rows
+from dashboard.advising import advice_for
 from dashboard.findings.page import cards
 from dashboard.formats import count, day, moment, money, percent
 from dashboard.metrics import METRICS
 from dashboard.reports.scope import Scope
+from dashboard.wording import advice_title
 from ingest.records import to_datetime
 
 Section = dict[str, Any] | None
@@ -64,6 +67,24 @@ def figures(scope: Scope) -> Section:
         for key, title in shown.items()
     ]
     return {"pairs": [tiles[:2], tiles[2:]], "tasks": _tasks(scope), "tasks_url": tiles[-1]["url"]}
+
+
+def advice(scope: Scope) -> Section:
+    top = advice_rows.top(advice_for(scope.query).advice)
+    rows = [
+        {
+            "title": advice_title(item | {"prompt": item["prompt"] and _name(item["prompt"])}),
+            "saving": money(item["saving_per_month_usd"]),
+            "range": advice_rows.saving_range(item),
+            "explanation": item["explanation"],
+            "sureness": item["sureness"],
+            "url": scope.url("advice", advice_rows.anchor(item)),
+        }
+        for item in top["items"]
+    ]
+    title = f"{_counted(top['count'], 'change')} would save about {money(top['total']['saving_per_month_usd'])} a month"
+    more = top["count"] - len(rows)
+    return {"title": title, "rows": rows, "more": more, "all_url": scope.url("advice")} if rows else None
 
 
 def days(scope: Scope) -> Section:
@@ -140,7 +161,7 @@ def deploys(scope: Scope) -> Section:
 
 
 SECTIONS: dict[str, Callable[[Scope], Section]] = {
-    section.__name__: section for section in (bill, findings, figures, days, costliest, deploys)
+    section.__name__: section for section in (bill, findings, figures, days, advice, costliest, deploys)
 }
 
 

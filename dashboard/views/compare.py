@@ -3,8 +3,9 @@ from django.shortcuts import render
 from django.utils import timezone
 from django.views.decorators.http import require_safe
 
-from dashboard import queries
+from dashboard import exports, queries
 from dashboard.access import project_view
+from dashboard.compare import rows
 from dashboard.compare.page import build
 from dashboard.selection import BadParameter
 from dashboard.views.connect import guide
@@ -21,4 +22,4 @@ def compare(request: HttpRequest, project: Project) -> HttpResponse:
         page = build(project, request.GET, extent, timezone.now())
     except BadParameter as error:
         return render(request, "bad_parameter.html", {"error": error}, status=400)
-    return render(request, "compare.html", {"project": project, **page})
+    return exports.page_or_download(request, project, "compare.html", page, {"comparison": lambda: rows.table(page)})

@@ -3,8 +3,9 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_safe
 
+from dashboard import exports
 from dashboard.access import project_view
-from dashboard.conversations import page, search
+from dashboard.conversations import page, search, turns
 from dashboard.selection import BadParameter
 from ingest.models import Project
 
@@ -17,7 +18,8 @@ def conversation(request: HttpRequest, project: Project) -> HttpResponse:
     try:
         at = page.parse_time(request.GET)
         if name and at is not None and (shown := page.build(project, name, at)):
-            return render(request, "conversations/page.html", {"project": project, **shown})
+            tables = {"calls": lambda: turns.table(shown["turns"])}
+            return exports.page_or_download(request, project, "conversations/page.html", shown, tables)
         span, controls = page.search_range(project, request.GET, timezone.now())
     except BadParameter as error:
         return render(request, "bad_parameter.html", {"error": error}, status=400)

@@ -4,7 +4,7 @@ from django.utils import timezone
 from django.views.decorators.http import require_safe
 
 from analysis.core.blame.evidence import LINE
-from dashboard import deploy_log, deploy_pages, live
+from dashboard import deploy_log, deploy_pages, exports, live
 from dashboard.access import project_view
 from dashboard.selection import BadParameter
 from ingest.models import Project
@@ -16,10 +16,10 @@ from ingest.spans import ALWAYS
 def deploys(request: HttpRequest, project: Project) -> HttpResponse:
     pulse = live.pulse(project)
     try:
-        page = deploy_pages.listing(project, request.GET, timezone.now())
+        page, tables = deploy_pages.listing(project, request.GET, timezone.now())
     except BadParameter as error:
         return render(request, "bad_parameter.html", {"error": error}, status=400)
-    return render(request, "deploys/list.html", {"project": project, "pulse": pulse, **page})
+    return exports.page_or_download(request, project, "deploys/list.html", {"pulse": pulse, **page}, tables)
 
 
 @require_safe
@@ -31,5 +31,5 @@ def deploy(request: HttpRequest, project: Project) -> HttpResponse:
     readable = "\0" not in name and at.isdecimal() and len(at) < 20
     if not (readable and (rollout := deploy_log.nearest(project, name, int(at), place))):
         raise Http404
-    page = deploy_pages.detail(project, rollout)
-    return render(request, "deploys/one.html", {"project": project, "pulse": pulse, **page})
+    page, tables = deploy_pages.detail(project, rollout)
+    return exports.page_or_download(request, project, "deploys/one.html", {"pulse": pulse, **page}, tables)

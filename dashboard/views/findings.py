@@ -1,10 +1,11 @@
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, redirect
 from django.utils import timezone
 from django.views.decorators.http import require_POST, require_safe
 
+from dashboard import exports
 from dashboard.access import project_view
 from dashboard.findings import page
 from dashboard.findings.marks import MarkForm
@@ -17,16 +18,19 @@ _PER_PAGE = 50
 @require_safe
 @project_view
 def index(request: HttpRequest, project: Project) -> HttpResponse:
-    listed = Paginator(Query(project).findings(), _PER_PAGE).get_page(request.GET.get("page"))
-    findings = page.cards(project, listed, timezone.now())
-    return render(request, "findings/index.html", {"project": project, "findings": findings, "listed": listed})
+    found = Query(project).findings()
+    listed = Paginator(found, _PER_PAGE).get_page(request.GET.get("page"))
+    shown = {"findings": page.cards(project, listed, timezone.now()), "listed": listed}
+    tables = {"findings": lambda: page.table(found)}
+    return exports.page_or_download(request, project, "findings/index.html", shown, tables)
 
 
 @require_safe
 @project_view
 def finding(request: HttpRequest, project: Project, key: str) -> HttpResponse:
     found = get_object_or_404(project.findings, key=key)
-    return render(request, "findings/page.html", {"project": project, **page.build(found, timezone.now())})
+    tables = {"before-and-after": lambda: page.sides_table(found)}
+    return exports.page_or_download(request, project, "findings/page.html", page.build(found, timezone.now()), tables)
 
 
 @require_POST

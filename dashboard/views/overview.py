@@ -3,7 +3,7 @@ from django.shortcuts import render
 from django.utils import timezone
 from django.views.decorators.http import require_safe
 
-from dashboard import live, queries
+from dashboard import exports, live, overview_tables, queries
 from dashboard.access import project_view
 from dashboard.overview import build
 from dashboard.selection import BadParameter
@@ -19,8 +19,11 @@ def overview(request: HttpRequest, project: Project) -> HttpResponse:
     extent = queries.extent(project)
     if extent is None:
         return guide(request, project)
+    now = timezone.now()
     try:
-        page = build(project, request.GET, extent, timezone.now())
+        if table := exports.download(request, project, overview_tables.tables(project, request.GET, extent, now)):
+            return table
+        page = build(project, request.GET, extent, now)
     except BadParameter as error:
         return render(request, "bad_parameter.html", {"error": error}, status=400)
     return render(request, "overview/page.html", {"project": project, "pulse": pulse, **page})

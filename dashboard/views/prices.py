@@ -6,7 +6,7 @@ from django.utils import timezone
 from django.views.decorators.http import require_http_methods, require_POST
 
 from analysis import price_rules, price_updates
-from dashboard import live
+from dashboard import exports, live
 from dashboard.access import project_view
 from dashboard.prices import page
 from dashboard.prices.forms import FORMS, RatesForm
@@ -16,6 +16,9 @@ from ingest.models import Project
 @require_http_methods(["GET", "HEAD", "POST"])
 @project_view
 def prices(request: HttpRequest, project: Project) -> HttpResponse:
+    tables = {"models": lambda: page.models_table(project, timezone.now()), "rules": lambda: page.rules_table(project)}
+    if table := exports.download(request, project, tables):
+        return table
     chosen = FORMS.get(request.GET.get("kind", ""), RatesForm)
     form = chosen(request.POST if request.method == "POST" else None, initial={"model": request.GET.get("model", "")})
     if form.is_valid():
