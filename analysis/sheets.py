@@ -14,7 +14,7 @@ from ingest import blocks, frames
 from ingest.models import Project
 from ingest.spans import ALWAYS, Span, period_of
 
-CACHE_BYTES = 320 * 2**20
+CACHE_BYTES = 256 * 2**20
 MERGED = "+"  # ends the name of a sheet that spans several blocks
 _FETCH = 16  # sheets in one query
 _ATTEMPTS = 5

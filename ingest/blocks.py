@@ -30,17 +30,19 @@ def read(project: Project, span: Span) -> pl.DataFrame:
 
 def route(project: Project, rows: pl.DataFrame) -> Iterator[tuple[Span, pl.DataFrame]]:
     """Share out rows by their `at` among the blocks that hold those times, or would."""
-    rows = rows.sort("at")
-    for start in (rows["at"] // PERIOD * PERIOD).unique(maintain_order=True):
+    # Only the times are sorted, so that wide rows are copied a block at a time.
+    times = rows.select("at").with_row_index("place").sort("at")
+    for start in (times["at"] // PERIOD * PERIOD).unique(maintain_order=True):
         period = period_of(start)
-        yield from _descend(period, _cut(rows, period), spans(project, period))
+        for span, inside in _descend(period, _cut(times, period), spans(project, period)):
+            yield span, rows[inside["place"]]
 
 
 def _descend(span: Span, rows: pl.DataFrame, existing: list[Span]) -> Iterator[tuple[Span, pl.DataFrame]]:
     if rows.is_empty():
         return
     inside = [block for block in existing if span.start <= block.start < span.end]
-    if inside in ([], [span]):
+    if inside == [span] or (not inside and _fits(span, rows)):
         yield span, rows
         return
     for half in span.halves():
@@ -60,12 +62,16 @@ def write(project: Project, span: Span, calls: pl.DataFrame) -> None:
 
 
 def _divide(span: Span, calls: pl.DataFrame) -> Iterator[tuple[Span, pl.DataFrame]]:
-    if calls.height <= MAX_CALLS or span.end - span.start == 1:
+    if _fits(span, calls):
         yield span, calls
         return
     for half in span.halves():
         if not (rows := _cut(calls, half)).is_empty():
             yield from _divide(half, rows)
+
+
+def _fits(span: Span, rows: pl.DataFrame) -> bool:
+    return rows.height <= MAX_CALLS or span.end - span.start == 1
 
 
 def _cut(rows: pl.DataFrame, span: Span) -> pl.DataFrame:

@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Iterator
-from itertools import accumulate
+from itertools import accumulate, groupby
 
 import polars as pl
 
@@ -10,9 +10,9 @@ from ingest import blocks, database, frames, ledger
 from ingest.models import Batch, Project
 from ingest.records import to_micros
 
-ROUND_CALLS = 250_000
+ROUND_CALLS = 200_000
 ROUND_BATCHES = 10_000
-_LEDGER_ROWS = 20_000  # in one transaction, which on SQLite holds up every sender
+_PART = 20_000  # calls read at once, and ids entered in one transaction, which on SQLite holds up every sender
 # Begins the id made up for a call that has none. No sender's id can hold it.
 ANONYMOUS = "\0"
 
@@ -28,8 +28,10 @@ def rounds(project: Project) -> Iterator[list[Batch]]:
 
 
 def file(project: Project, batches: list[Batch]) -> None:
+    arrived = _read(batches)
     # A call can be older than what is kept only if retention was shortened while it was on its way.
-    arrived = _read(batches).filter(pl.col("at") >= project.retired_until)
+    if (arrived["at"] < project.retired_until).any():
+        arrived = arrived.filter(pl.col("at") >= project.retired_until)
     # Copies of a call with one time meet in its block. Those with another are looked for there.
     elsewhere = _entered_elsewhere(project, arrived)
     is_contested = pl.col("id").is_in(elsewhere["id"].implode())
@@ -38,7 +40,8 @@ def file(project: Project, batches: list[Batch]) -> None:
     winners = frames.standing(copies)
 
     # A loser's block is visited too, to take it out.
-    standing = pl.concat([arrived.filter(~is_contested), winners]).with_columns(stands=True)
+    uncontested = arrived.filter(~is_contested) if copies.height else arrived
+    standing = pl.concat([uncontested, winners]).with_columns(stands=True)
     for span, rows in blocks.route(project, pl.concat([standing, copies.with_columns(stands=False)])):
         before = blocks.read(project, span)
         kept = before.join(rows.filter(~pl.col("stands")), on="id", how="anti")
@@ -53,7 +56,12 @@ def file(project: Project, batches: list[Batch]) -> None:
 
 
 def _read(batches: list[Batch]) -> pl.DataFrame:
-    calls = frames.from_lines(b"".join(zlib.decompress(batch.lines) for batch in batches))
+    # A part at a time, since the text is as large as the frame.
+    parts = groupby(
+        zip(batches, accumulate(batch.size for batch in batches), strict=True), lambda pair: pair[1] // _PART
+    )
+    texts = (b"".join(zlib.decompress(batch.lines) for batch, _ in part) for _, part in parts)
+    calls = pl.concat(map(frames.from_lines, texts))
     if (calls["id"] != "").all():
         return calls
     stems = [(f"{ANONYMOUS}{to_micros(batch.received_at)}.{batch.pk}.", batch.size) for batch in batches]
@@ -68,6 +76,6 @@ def _entered_elsewhere(project: Project, arrived: pl.DataFrame) -> pl.DataFrame:
     """Enter the ids in the ledger, and return those that it has at another time, with that time."""
     named = arrived.select("id", "at").filter(~pl.col("id").str.starts_with(ANONYMOUS))
     named = named.with_columns(key=ledger.keys_of(project.pk, named["id"])).sort("key")
-    found = [row for part in named.iter_slices(_LEDGER_ROWS) for row in ledger.settle(part.select("key", "at"))]
+    found = [row for part in named.iter_slices(_PART) for row in ledger.settle(part.select("key", "at"))]
     entered = pl.DataFrame(found, schema={"key": pl.Int64, "at": pl.Int64}, orient="row")
     return named.select("id", "key").join(entered, on="key").select("id", "at").unique()

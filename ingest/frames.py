@@ -38,7 +38,7 @@ def in_order(calls: pl.DataFrame) -> pl.DataFrame:
     """By time. At one instant the call that read least comes first, as the likelier writer; then by content."""
     if calls["at"].n_unique() == calls.height:
         return calls.sort("at")
-    return calls.sort("at", "cache_read", INPUT, *_CONTENT, "id")
+    return calls.sort("at", "cache_read", INPUT, pl.struct(_CONTENT).hash(), "id")
 
 
 def standing(calls: pl.DataFrame) -> pl.DataFrame:
