@@ -5,12 +5,12 @@ from typing import Any
 
 import polars as pl
 
-from analysis import sheets
+from analysis import price_rules
 from analysis.core import gaps
 from dashboard import exports, tables
 from dashboard.prompts.gap_chart import gap_chart
 from dashboard.queries import Query
-from ingest.records import HOUR, SECOND
+from ingest.records import SECOND
 
 KINDS = {"all": "All", "turns": "Conversation turns", "shared": "Shared prefix"}
 _GAPS = tables.Table("gaps", "day", "calls", gaps.roll_up)
@@ -20,7 +20,7 @@ _MOST_LIFETIMES = 4
 class Pauses:
     def __init__(self, query: Query) -> None:
         self._query = query
-        rollup = query.table(_GAPS)
+        self._rollup = rollup = query.table(_GAPS)
         self._counts = {} if rollup is None else gaps.histogram(rollup)
 
     def describe(self, kind: str) -> dict[str, Any]:
@@ -28,9 +28,9 @@ class Pauses:
         for (number, is_turn, outcome), calls in self._counts.items():
             if kind == "all" or is_turn == (kind == "turns"):
                 counts[number, outcome] += calls
-        if not counts:
+        if self._rollup is None or not counts:
             return {"any": bool(self._counts)}
-        lifetimes = self._lifetimes()
+        lifetimes = self._lifetimes(self._rollup)
         # A lifetime of the project's own can fall inside a bin, which is then not counted as within it.
         within = [
             (lifetime, sum(calls for (number, _), calls in counts.items() if gaps.EDGES[number] <= lifetime))
@@ -59,13 +59,13 @@ class Pauses:
         ]
         return exports.Table(("kind", "over_seconds", "up_to_seconds", *gaps.OUTCOMES), rows)
 
-    def _lifetimes(self) -> list[int]:
-        """Those that the advice weighs for these calls' models."""
-        query = self._query
-        signs = sheets.despite_jobs(lambda: sheets.read(query.project, "replay", query.span))
-        if signs is None:
-            return []
-        days = tables.during(query.span._replace(start=query.span.start - 25 * HOUR))
-        rules = signs.lazy().filter(query.matches, days)
-        offered = rules.select("short_life", pl.when(pl.col("offers_long") > 0).then("long_life")).unique().collect()
-        return sorted({life for row in offered.iter_rows() for life in row if life})[:_MOST_LIFETIMES]
+    def _lifetimes(self, rollup: pl.DataFrame) -> list[int]:
+        """Each model's shortest, and its longer one where that is sold at a price of its own."""
+        book, found = price_rules.book_of(self._query.project), set()
+        for provider, model, at in rollup.group_by("provider", "model").agg(pl.col("at").max()).iter_rows():
+            rules = book.rules(provider, model, at)
+            found.add(rules.short)
+            rates = book.quote(provider, model, "", "", at).bands.get(-1)
+            if rules.writes and not rules.fixed and rates and rates.cache_write_long > rates.cache_write:
+                found.add(rules.long)
+        return sorted(found)[:_MOST_LIFETIMES]

@@ -1,5 +1,6 @@
 """A prompt's versions or releases: when each ran, and its figures."""
 
+from itertools import pairwise
 from typing import Any
 
 import polars as pl
@@ -39,7 +40,7 @@ def history(scope: Scope) -> tuple[str, list[Figures]]:
 def with_links(scope: Scope, by: str, rows: list[Figures], limit: int) -> list[Figures]:
     """The first rows, each with a link that compares it with the one before."""
     names = [row["name"] for row in rows if row["name"]]
-    before = dict(zip(names, names[1:], strict=False))
+    before = dict(pairwise(names))
     prompt = scope.selection.filters["prompt"]
 
     def link(name: str) -> dict[str, str]:
