@@ -28,6 +28,8 @@ SETTINGS = (
 PAGES = (
     Entry("Overview", "overview"),
     Entry("Deploys", "deploys", also=("deploy", "compare")),
+    Entry("Prompts", "prompts", also=("prompt",)),
+    Entry("Tasks", "tasks"),
     Entry("Advice", "advice"),
     Entry("Reports", "reports"),
     Entry("Settings", "settings", also=tuple(tab.name for tab in SETTINGS)),

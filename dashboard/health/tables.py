@@ -6,8 +6,9 @@ from analysis.core.health import SENDER
 from analysis.core.twins import OTHER_SENDER
 from dashboard.exports import Table, Tables
 from dashboard.health.report import Report
-from dashboard.templatetags.health import purge_target
 from ingest.models import Project
+from ingest.records import to_datetime
+from ingest.spans import ALWAYS
 
 
 def tables(project: Project) -> Tables:
@@ -26,5 +27,8 @@ def tables(project: Project) -> Tables:
 
 
 def _purges(project: Project) -> Table:
-    rows = [vars(purge) | {"calls_of": purge_target(project, purge)} for purge in project.purges.order_by("-pk")]
-    return Table(("calls_of", "asked_by", "asked_at", "finished_at", "removed"), rows)
+    rows = [
+        {**purge, **{end: None if purge[end] in ALWAYS else to_datetime(purge[end]) for end in ("start", "end")}}
+        for purge in map(vars, project.purges.order_by("-pk"))
+    ]
+    return Table((*SENDER, "start", "end", "asked_by", "asked_at", "finished_at", "removed"), rows)

@@ -67,6 +67,7 @@ def test_every_link_gives_a_table_of_plain_figures(project, signed_in):
     odd = {"timestamp": story.moment(9).isoformat(), "model": "house", "usage": {"prompt_tokens": 9}}
     query = feed(project, [*story.records(), call(**odd)])
     project.price_rules.create(kind="discount", model="nothing", discount=-10)
+    project.purges.create(source="otlp", start=ALWAYS.start, end=10**15, last_batch=0, finished_at=story.start)
     turn = judged(project).filter(prompt="support").row(0, named=True)
     urls = [
         *(reverse(name, args=[project.slug]) for name in ("deploys", "findings", "compare", "prices", "data-health")),
@@ -91,4 +92,5 @@ def test_every_link_gives_a_table_of_plain_figures(project, signed_in):
     assert int(tables["calls"][0]["cache_write"]) == turn["cache_write"]
     assert [row["uncached_usd_per_million"][:1] for row in tables["models"]] == ["", "3"]
     assert float(tables["rules"][0]["discount"]) == -10
+    assert [tables["purges"][0][end] for end in ("start", "end")] == ["", "2001-09-09 01:46:40+00:00"]
     assert {"bill", "verdicts", "tenant", "sources", "unpriced", "unreported", "tags"} <= set(tables)
