@@ -7,6 +7,7 @@ block is judged from its own calls and the earlier blocks' remembered ones.
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from analysis.core.families import Rules
@@ -89,15 +90,21 @@ def previous(
 
 def _latest(calls: pl.DataFrame, key: str, value: pl.Expr, *, strictly_before: bool = False) -> pl.Series:
     """For each call, the latest value under its key that is not null. With many keys a sort beats a window."""
-    ordered = calls.select(key, value=value).with_row_index("place").sort(key, maintain_order=True)
-    known = pl.when(pl.col("value").is_not_null()).then(pl.col(key)).forward_fill().shift(int(strictly_before))
+    order = pl.col(f"{key}_order")
+    ordered = calls.select(pl.col(key).gather(order), value=value.gather(order), rank=f"{key}_rank")
+    known = pl.when(pl.col("value").is_not_null()).then(key).forward_fill().shift(int(strictly_before))
     latest = pl.when(known == pl.col(key)).then(pl.col("value").forward_fill().shift(int(strictly_before)))
-    found = ordered.select(latest).to_series()
-    return found.gather(
-        pl.zeros(len(found), pl.UInt32, eager=True).scatter(
-            ordered["place"], pl.int_range(len(found), dtype=pl.UInt32, eager=True)
-        )
-    )
+    return ordered.select(latest.gather("rank")).to_series()
+
+
+def _with_orders(calls: pl.DataFrame) -> pl.DataFrame:
+    """For each key: the calls' places when sorted by it and then by time, and each call's rank in that order."""
+    for key in _KEYS:
+        order = calls.select(key).with_row_index().sort(key, maintain_order=True)["index"]
+        rank = np.empty(calls.height, np.uint32)
+        rank[order.to_numpy()] = np.arange(calls.height)
+        calls = calls.with_columns(order.alias(f"{key}_order"), pl.Series(f"{key}_rank", rank))
+    return calls
 
 
 def with_rules(calls: pl.DataFrame, rules_for: RulesFor) -> pl.DataFrame:
@@ -131,8 +138,16 @@ def trace(calls: pl.DataFrame, remembered: list[pl.DataFrame]) -> pl.DataFrame:
     )
     facts = _with_keys(facts).drop(_ONLY_IN_KEYS)
     if remembered:
-        facts = pl.concat([_bearing_on(facts, pl.concat(remembered)), facts])
-    for step in (_with_left, _with_previous_call, _with_warmth, _with_stable_prefix, _with_lifetimes, _with_last_use):
+        facts = pl.concat([_bearing_on(facts, pl.concat(remembered)), facts], rechunk=True)
+    for step in (
+        _with_orders,
+        _with_left,
+        _with_previous_call,
+        _with_warmth,
+        _with_stable_prefix,
+        _with_lifetimes,
+        _with_last_use,
+    ):
         facts = step(facts)
     return facts
 
@@ -152,7 +167,7 @@ def _bearing_on(fresh: pl.DataFrame, earlier: pl.DataFrame) -> pl.DataFrame:
     shares = {key: pl.col(key).is_in(fresh[key].unique().implode()) for key in _ROLE_KEYS}
     bears = pl.any_horizontal(pl.col(f"for_{key}") & shares[key] for key in _ROLE_KEYS)
     # Each block remembered its own last calls, of which only the latest still matter.
-    return earlier.filter(bears).with_columns(_roles()).filter(bears).drop(_ROLES)
+    return earlier.filter(bears).rechunk().with_columns(_roles()).filter(bears).drop(_ROLES)
 
 
 def _with_keys(calls: pl.DataFrame) -> pl.DataFrame:

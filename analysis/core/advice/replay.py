@@ -5,13 +5,14 @@ Under a policy it reads each part whose gap is within the lifetime, and writes w
 cache was warm, the call's real read stands, so edits and stray misses carry over.
 """
 
+from functools import cache
 from itertools import product
 
 import polars as pl
 
 from analysis.core.history import at, read, size
 from analysis.core.pricing import PICO
-from ingest.records import SECOND
+from ingest.records import BUCKETS, SECOND
 
 # Keep-alive plans: the wait after a reply or a ping, and when to give up, both in short lifetimes.
 PING_PLANS = list(product((0.9, 0.7, 0.5), (2, 5, 11)))
@@ -83,15 +84,20 @@ def split(traced: pl.DataFrame) -> pl.DataFrame:
     )
 
 
+# Dollars a token, worked out once for `rate`.
+RATES = [(pl.col(f"{bucket}_rate").cast(pl.Float64) / PICO).alias(f"{bucket}_usd") for bucket in BUCKETS]
+WRITE_RATE = pl.when("reports_writes").then("cache_write_usd").otherwise("uncached_usd")
+
+
 def rate(bucket: str) -> pl.Expr:
-    """Dollars a token."""
-    return pl.col(f"{bucket}_rate").cast(pl.Float64) / PICO
+    return pl.col(f"{bucket}_usd")
 
 
 def actual_cost() -> pl.Expr:
     return (pl.col("cost") - pl.col("output_cost")).cast(pl.Float64) / PICO
 
 
+@cache
 def policy_costs() -> dict[str, pl.Expr]:
     """For split and priced calls. Today's pings are left out, since each policy replaces them."""
     short, long = pl.col("short"), pl.col("long")
@@ -125,11 +131,10 @@ def _with_pings(interval: pl.Expr, most: pl.Expr) -> pl.Expr:
     def pings(tokens: pl.Expr, reply: pl.Expr, count: pl.Expr) -> pl.Expr:
         # The lifetime runs from the request's start, so after a long reply the first ping writes it all again.
         too_late = (reply + interval > short) & (count > 0)
-        write_rate = pl.when("reports_writes").then(rate("cache_write")).otherwise(rate("uncached"))
         each = tokens * rate("cache_read") + _PING_TOKENS * rate("uncached") * (tokens > 0)
         # Other conversations' pings keep the shared prefix warm.
         lapsed = (tokens - pl.col("stable").fill_null(0) * pl.col("in_thread")).clip(0)
-        return count * each + too_late * lapsed * (write_rate - rate("cache_read"))
+        return count * each + too_late * lapsed * (WRITE_RATE - rate("cache_read"))
 
     def of_last(name: str) -> pl.Expr:
         return pl.when("in_thread").then(f"previous_{name}").otherwise(f"before_{name}")

@@ -1,10 +1,12 @@
 """A block's replayed costs and its signs of avoidable waste, summed by day and labels. Money is in dollars."""
 
+from functools import cache
+
 import polars as pl
 
 from analysis.core import rollups
 from analysis.core.advice import replay
-from analysis.core.advice.replay import rate
+from analysis.core.advice.replay import RATES, WRITE_RATE, rate
 from analysis.core.advice.traffic import TOTALS
 from analysis.core.blame.evidence import Situation
 from analysis.core.history import at, close_to, read, size, written
@@ -15,9 +17,8 @@ HALF_HOUR = 30 * MINUTE
 
 _verdict, _situation = pl.col("verdict"), pl.col("situation")
 _waste = pl.col("waste").cast(pl.Float64) / PICO
-_write_rate = pl.when("reports_writes").then(rate("cache_write")).otherwise(rate("uncached"))
 _replayable = (
-    (pl.col("counters") != Counters.NONE) & (pl.col("kind") != "embedding") & (size > 0) & (rate("uncached") > 0)
+    (pl.col("counters") != Counters.NONE) & (pl.col("kind") != "embedding") & (size > 0) & (pl.col("uncached_rate") > 0)
 )
 
 
@@ -53,6 +54,7 @@ def gather(calls: pl.DataFrame, zone: str) -> pl.DataFrame:
     terms = (
         calls.lazy()
         .filter(_replayable)
+        .with_columns(RATES)
         .select(
             rollups.floor_time(at, "day", zone),
             *(pl.col(label).cast(pl.Categorical) for label in LABELS),
@@ -69,6 +71,7 @@ def add_up(signs: pl.DataFrame) -> pl.DataFrame:
     return signs.group_by("at", *LABELS).agg(TOTALS)
 
 
+@cache
 def _uncached() -> dict[str, pl.Expr]:
     guessed, opens = pl.col("guessed"), pl.col("own") == 0
     is_warm = pl.col("shared_gap") <= pl.col("short")
@@ -79,7 +82,7 @@ def _uncached() -> dict[str, pl.Expr]:
     unmarked = (pl.col("potential") - read) * (_situation == Situation.FOLLOW) * pl.col("stalled")
     is_under = (read + written == 0) & (least_input < minimum * 1.1)
     # Grown to the minimum, the prefix is read when warm and written when not. Now all of it is at the full price.
-    padded = minimum * pl.when(pl.col("idle_for") <= pl.col("short")).then(rate("cache_read")).otherwise(_write_rate)
+    padded = minimum * pl.when(pl.col("idle_for") <= pl.col("short")).then(rate("cache_read")).otherwise(WRITE_RATE)
     return {
         "guessed": guessed,
         "near_floor": opens & (size <= least_input * 1.1),
@@ -87,16 +90,17 @@ def _uncached() -> dict[str, pl.Expr]:
         # What the replay saves by reading a prefix whose length it could only bound.
         "guessed_usd": (guessed & opens & is_warm)
         * pl.col("shared")
-        * (pl.when("in_thread").then(_write_rate).otherwise(rate("uncached")) - rate("cache_read")),
+        * (pl.when("in_thread").then(WRITE_RATE).otherwise(rate("uncached")) - rate("cache_read")),
         "continues": continues,
         "stalled": pl.col("stalled") & pl.col("reports_writes"),
         "history_usd": pl.col("in_thread")
-        * (unmarked * (_write_rate - rate("cache_read")) - pl.col("uncached") * (_write_rate - rate("uncached"))),
+        * (unmarked * (WRITE_RATE - rate("cache_read")) - pl.col("uncached") * (WRITE_RATE - rate("uncached"))),
         "under": is_under,
         "under_usd": is_under * (least_input.clip(upper_bound=minimum) * rate("uncached") - padded),
     }
 
 
+@cache
 def _changing() -> dict[str, pl.Expr]:
     """Calls that should have found the prefix warm and wrote it again, or most of it."""
     opens, follows = _situation == Situation.OPEN, _situation == Situation.FOLLOW
@@ -106,7 +110,7 @@ def _changing() -> dict[str, pl.Expr]:
     return {
         "should_read": opens | follows,
         "changed": (rewrites | broke).fill_null(False),
-        "changed_usd": pl.when(rewrites).then(written * (_write_rate - rate("cache_read"))).when(broke).then(_waste),
+        "changed_usd": pl.when(rewrites).then(written * (WRITE_RATE - rate("cache_read"))).when(broke).then(_waste),
         **{
             f"{layer}_changed": (opens | follows) & pl.col(f"{layer}_changed")
             for layer in ("tools", "system", "settings", "messages")
