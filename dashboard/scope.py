@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.http import QueryDict
@@ -18,6 +18,8 @@ from dashboard.selection import Selection, parse_selection
 from ingest.models import Project
 
 Built = tuple[dict[str, Any], exports.Tables]
+VERSION_LABELS = {label: f"{formats.label_name(label)}s" for label in ("prompt_version", "release")}
+_MOST_BY_HOUR = timedelta(days=4)
 _OWN_PARAMETERS = ("by", "figure", "gaps", "csv")
 
 
@@ -35,7 +37,8 @@ class Scope:
 
     @property
     def interval(self) -> Grain:
-        return self.period.intervals[0]
+        """One prompt's calls, or tasks, are few enough that weeks of hours would show mostly noise."""
+        return "day" if self.period.end - self.period.start > _MOST_BY_HOUR else self.period.intervals[0]
 
     def narrowed(self, label: str, value: str) -> "Scope":
         return replace(self, selection=replace(self.selection, filters={**self.selection.filters, label: [value]}))
@@ -63,6 +66,3 @@ class Scope:
 def scope_of(project: Project, parameters: QueryDict, extent: tuple[datetime, datetime], now: datetime) -> Scope:
     selection = parse_selection(parameters, project.zone, now)
     return Scope(project, parameters, selection, period_of(selection, extent, project.zone, now), now)
-
-
-VERSION_LABELS = {label: f"{formats.label_name(label)}s" for label in ("prompt_version", "release")}

@@ -17,7 +17,7 @@ _STYLES = {
     "expired": ("Expired", "var(--expired)"),
     "missed": ("Other miss", "var(--bad)"),
 }
-_TICKS = (SECOND, 8 * SECOND, MINUTE, 5 * MINUTE, HOUR, 6 * HOUR, 48 * HOUR)
+_TICKS = (SECOND, 15 * SECOND, 5 * MINUTE, HOUR, 12 * HOUR, 144 * HOUR)
 _BOUNDS = [log10(edge) for edge in (EDGES[0] / 2, *EDGES)]
 
 

@@ -13,7 +13,7 @@ FIGURES = ("calls", "cost_usd", "hit_rate", "invalidation_rate", "wasted_usd", "
 def build(scope: Scope) -> Built:
     still_open = scope.query.finding_rows().filter(status="open", expected_at=None)
     findings = Counter(still_open.values_list("prompt", flat=True))
-    rows = [
+    rows: list[Figures] = [
         with_waste(found) | {"prompt": name, "open_findings": findings[name]}
         for (name,), found in sorted(scope.call_figures(["prompt"]).items())
     ]

@@ -29,7 +29,7 @@ def build(scope: Scope) -> Built:
     default = "release" if (sets["release"] != "").any() else "prompt_version"
     by = choice(scope.parameters, "by", list(VERSION_LABELS), default=default)
     keys = ["prompt", by] if by == "prompt_version" else [by]
-    page = {"controls": scope.controls(), "by": by, "by_choices": scope.segments("by", VERSION_LABELS, by)}
+    page: Figures = {"controls": scope.controls(), "by": by, "by_choices": scope.segments("by", VERSION_LABELS, by)}
     series, versions, dearest = [], [], []
     if not tasks.is_empty():
         spreads = tables.cut(scope.project, _SPREADS, query.span)
