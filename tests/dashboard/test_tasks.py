@@ -40,7 +40,8 @@ def test_figures_are_the_apis_and_the_costliest_are_exact_under_any_range_and_fi
             row["labels"]["release"]: picked(row) for row in query.groups(["release"]) if row["tasks"]
         }
         line, dots = page["chart"]["data"][1:3]
-        assert {*line["y"], *dots["y"]} - {None} == {row["cost_per_completed_task_usd"] for row in query.series("day")}
+        daily = [row["cost_per_completed_task_usd"] for row in query.series("day")]
+        assert sorted(filter(None, [*line["y"], *dots["y"]])) == sorted(filter(None, daily))
 
         due = sorted(
             each for each in tasks if start <= each[2] < end and set(each[3]) & {*filters.get("prompt", "pqr")}
