@@ -1,3 +1,4 @@
+import gc
 from datetime import UTC, datetime
 
 import click
@@ -15,7 +16,10 @@ def demo(host: str, port: int) -> None:
     listener = listen(host, port)
     startup.start_apart()
     click.echo("Generating five weeks of traffic...")
+    # The records hold no cycles, and searching them for some takes a third of the time that making them does.
+    gc.disable()
     click.echo(f"Analysed {_load():,} records. They are deleted when the demo stops.")
+    gc.enable()
     run(listener, _greet)
 
 

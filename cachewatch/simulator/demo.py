@@ -4,6 +4,7 @@ some waste that no deploy caused, and one piece of advice that was followed.
 
 from dataclasses import replace
 from datetime import datetime, timedelta
+from typing import Any
 
 from cachewatch.simulator.app import Build, Deploy, Fault, Prompt
 from cachewatch.simulator.provider import GEMINI, GPT, OPUS, SONNET
@@ -20,6 +21,7 @@ _SUPPORT = Build(SONNET, tools=3200, system=26_000)
 _REFUNDS = Build(SONNET, tools=4400, system=19_000)
 _AGENT = Build(OPUS, tools=9000, system=6500)
 _SEARCH = Build(GPT, system=5200, ttl=600)
+_OFFICE_HOURS: dict[str, Any] = {"daily_swing": 1.0, "weekend": 0.3}
 
 
 def _growth(seconds: float) -> float:
@@ -30,10 +32,10 @@ _PROMPTS = (
     Prompt("support-chat", chat, 170, _SUPPORT, "helpdesk", "/chat", 40, completion=0.86, weekend=0.7, load=_growth),
     Prompt("refund-agent", approvals, 18, _REFUNDS, "helpdesk", "/refunds", 40, completion=0.92),
     Prompt("code-review", agent, 26, _AGENT, "devtools", "/reviews", completion=0.78, weekend=0.3),
-    Prompt("product-search", single_shot, 300, _SEARCH, "storefront", "/search", 40, daily_swing=0.6, load=_growth),
+    Prompt("product-search", single_shot, 300, _SEARCH, "storefront", "/search", 40, daily_swing=0.3, load=_growth),
     Prompt("invoice-reader", document_job, 14, Build(GEMINI, system=2600), "billing", "/invoices", 12, weekend=0.4),
-    Prompt("contract-reader", document_job, 7, Build(OPUS, system=5000), "catalogue", "/contracts", weekend=0.3),
-    Prompt("listing-writer", single_shot, 80, Build(SONNET, system=24_000), "catalogue", "/listings", weekend=0.5),
+    Prompt("contract-reader", document_job, 7, Build(OPUS, system=5000), "catalogue", "/contracts", **_OFFICE_HOURS),
+    Prompt("listing-writer", single_shot, 80, Build(SONNET, system=24_000), "catalogue", "/listings", **_OFFICE_HOURS),
 )
 
 

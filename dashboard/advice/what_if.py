@@ -26,12 +26,12 @@ def by_subject(found: Advice, broken: Set[tuple[str, str]]) -> list[dict[str, An
     table = []
     for key, policies in groups.items():
         cells = {policy: _cell(row, adopted.get(key)) for policy, row in policies.items()}
-        row = policies["off"]
+        off = policies["off"]
         table.append(
             {
-                **row,
+                **off,
                 "has_changed": key in changed,
-                "has_finding": (row["environment"] or "", row["prompt"] or "") in broken,
+                "has_finding": (off["environment"] or "", off["prompt"] or "") in broken,
                 "cells": [(title, cells.get(policy)) for policy, title in POLICIES.items()],
             }
         )
