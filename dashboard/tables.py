@@ -102,7 +102,7 @@ def _parts(project: Project, table: Table, span: Span) -> list[Part]:
         if table.sheet and inside == (entry.start, entry.end):
             parts.append(Part(entry.checksum, partial(_load, entry, None)))
         elif table.sheet and _fits(table, entry, inside, zone):
-            parts.append(Part((entry.checksum, inside), partial(_load, entry, span)))
+            parts.append(Part((entry.checksum, inside), partial(_load, entry, inside)))
         elif sources := _sources(project, table, inside) if table.sheet else [entry]:
             for source in sources:
                 key = (source.checksum, table, inside, zone)
@@ -122,7 +122,10 @@ def _fits(table: Table, entry: sheets.Entry, inside: Span, zone: str) -> bool:
 
 def _load(entry: sheets.Entry, span: Span | None) -> pl.DataFrame:
     (rows,) = sheets.load([entry])
-    return rows if span is None or "at" not in rows.columns else rows.filter(during(span))
+    if span is None or "at" not in rows.columns:
+        return rows
+    # A row is timed by the start of its day or hour, which may lie before its block.
+    return rows.filter(during(span if span.start > entry.start else Span(0, span.end)))
 
 
 def _sources(project: Project, table: Table, span: Span) -> list[sheets.Entry]:

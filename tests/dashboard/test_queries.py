@@ -22,8 +22,17 @@ def test_any_range_is_cut_exactly(project, monkeypatch):
     for some in (times[3:], times[:3]):
         feed(project, [call(at, output=at, tenant="a") for at in some])
     assert project.sheets.filter(name="days+").count() > 1
-    for _ in range(10):
-        start, end = sorted(rng.sample(times, 2))
+    for _ in range(60):
+        # Any second, a whole hour or a midnight, in every pairing.
+        edges = [
+            (at + 36_000) // step * step - 36_000
+            for near in [rng.choice(times)]
+            for at in (near, near + rng.choice([50_000, 400_000]))
+            for step in [rng.choice([1, 3600, 86_400])]
+        ]
+        start, end = sorted(edges)
+        if not any(start <= at < end for at in times):
+            continue
         query = Query(project, moment(start), moment(end))
         inside = [at for at in times if start <= at < end]
         assert query.totals()["tokens"]["output"] == sum(inside)
