@@ -1,7 +1,7 @@
 """Advice, what-if costs and realised savings for every prompt, from the daily sums of `signs`."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -60,7 +60,7 @@ def advise(signs: pl.DataFrame, crossings: pl.DataFrame, excused: Sequence[Excus
     by_subject = clocks.partition_by(_SUBJECT, as_dict=True)
     for subject, rows in units.partition_by(_SUBJECT, as_dict=True).items():
         labels = {name: value or None for name, value in zip(_SUBJECT, subject, strict=True)}
-        result.what_if += [labels | row for row in _what_if(_traffic(rows))]
+        result.what_if += [labels | row for row in _what_if(rows)]
         for stretch in excused:
             if stretch[:2] == subject[:2]:
                 rows = rows.filter((pl.col("last_at") < stretch.start) | (pl.col("first_at") > stretch.end))
@@ -76,7 +76,10 @@ def _traffic(rows: pl.DataFrame) -> Traffic:
     return Traffic(rows["provider"][0], rows["model"][0], sums)
 
 
-def _what_if(traffic: Traffic) -> Iterator[Row]:
+def _what_if(rows: pl.DataFrame) -> Iterator[Row]:
+    switch = _policy_switch(rows)
+    traffic = replace(_traffic(rows), is_mixed=switch is not None)
+    in_force = switch[1] if switch else traffic.policy
     for policy in traffic.offered:
         cost, plan = traffic.cost(policy), traffic.ping_plan
         usd, low, high = (_tidy(amount) for amount in cost) if cost else (None, None, None)
@@ -87,7 +90,7 @@ def _what_if(traffic: Traffic) -> Iterator[Row]:
             "input_cost_low_usd": low,
             "input_cost_high_usd": high,
             "actual_input_cost_usd": _tidy(traffic["actual"]),
-            "in_force": policy == traffic.policy,
+            "in_force": policy == in_force,
             "ping_interval_s": plan.interval if pings else None,
             "ping_cut_off_s": plan.cut_off if pings else None,
         }

@@ -79,7 +79,7 @@ def _switch(traffic: Traffic, policy: str, saving: Estimate) -> Proposal:
         "off": ("Cache writes cost more than plain input, and too few are read back to pay for them.", reads),
         "short": (f"Few pauses outlast {short}, so the dearer writes that last {long} do not pay.", reads),
         "long": (
-            f"Many calls come after a pause of over {short}. Writes that last {long} cost more, but would be read.",
+            f"Calls after a pause of over {short} write everything again. Dearer writes that last {long} would pay.",
             expired,
         ),
     }[policy]

@@ -33,6 +33,7 @@ class Traffic:
     provider: str
     model: str
     sums: dict[str, Any]
+    is_mixed: bool = False  # the policy changed during it
 
     def __getitem__(self, name: str) -> Any:
         return self.sums[name]
@@ -64,7 +65,7 @@ class Traffic:
 
     def cost(self, policy: str) -> Estimate | None:
         """None where the counters cannot tell."""
-        if policy == self.policy and policy != "keepalive":
+        if policy == self.policy and policy != "keepalive" and not self.is_mixed:
             return Estimate(self["actual"], self["actual"], self["actual"])
         if policy != "off" and self.has_hidden_histories:
             return None

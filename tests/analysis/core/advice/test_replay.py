@@ -92,3 +92,10 @@ def test_a_model_offers_only_its_own_policies_and_an_unpriced_one_none(project):
     assert [(row["model"], row["policy"]) for row in rows] == [
         ("gpt-4.1", policy) for policy in ("off", "short", "keepalive")
     ]
+
+
+def test_after_a_change_the_new_policy_is_in_force_and_both_are_replayed(project):
+    changed = replace(story(approvals, "short"), deploys=[Deploy(1.6 * DAY, "v2", {"p": Build(tools=1500, ttl=HOUR)})])
+    rows = what_if(project, changed.records())
+    assert [policy for policy, row in rows.items() if row["in_force"]] == ["long"]
+    assert rows["short"]["input_cost_usd"] == pytest.approx(story(approvals, "short").input_cost_usd()["p"], rel=0.05)
