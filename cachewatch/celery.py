@@ -1,4 +1,4 @@
-"""The Celery app. A separate worker is `celery -A cachewatch worker`."""
+"""The Celery app. cachewatch.jobs runs its worker and its beat."""
 
 import os
 
@@ -15,10 +15,11 @@ app = Celery(
 )
 app.conf.update(
     beat_schedule={"sweep": {"task": "analysis.tasks.sweep", "schedule": 1.0, "options": {"expires": 5}}},
-    beat_scheduler="celery.beat:Scheduler",
+    beat_scheduler="cachewatch.scheduler:Scheduler",
     broker_connection_max_retries=None,
     broker_connection_retry_on_startup=True,
-    task_default_queue="cachewatch",
+    # Instances that share a Redis must not take each other's jobs.
+    task_default_queue=f"cachewatch:{settings.DATABASES['default']['NAME']}",
     task_ignore_result=True,
     worker_enable_remote_control=False,
     worker_hijack_root_logger=False,
@@ -39,6 +40,10 @@ if settings.PRICES_URL:
 if settings.BROKER_URL.startswith("memory:"):
     # This transport is polled, and with a prefetch limit it waits seconds between tasks.
     app.conf.update(broker_transport_options={"polling_interval": 0.2}, worker_prefetch_multiplier=0)
+else:
+    # A Redis that vanishes without closing its connections must not hold a process for ever.
+    _limits = {"socket_connect_timeout": 5, "socket_timeout": 10, "socket_keepalive": True}
+    app.conf.update(broker_transport_options=_limits, worker_prefetch_multiplier=16)
 # Shared tasks look the app up per thread, and fall back on the default.
 app.set_default()
 

@@ -101,6 +101,20 @@ def base_url() -> SplitResult | None:
     return url
 
 
+def require_shared() -> None:
+    """Separate processes have only the database, the broker and their settings in common."""
+    needs = {
+        "DATABASE_URL": "PostgreSQL, since machines cannot share SQLite",
+        "BROKER_URL": "Redis or Valkey, since processes cannot share a broker in memory",
+        "SECRET_KEY": "one secret for all, so that each accepts the others' sessions and links",
+        "BASE_URL": "the public address, for links in pages, emails and alerts",
+    }
+    missing = [name for name in needs if not text(name) or (name == "BROKER_URL" and text(name).startswith("memory:"))]
+    if missing:
+        lines = "".join(f"\n  CACHEWATCH_{name}: {needs[name]}" for name in missing)
+        raise ImproperlyConfigured(f"Separate processes need these settings. `cachewatch serve` needs none.{lines}")
+
+
 def prices_url() -> str:
     choice = text("PRICE_UPDATES")
     if choice.lower() in ("", "off", "on"):

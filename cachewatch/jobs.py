@@ -1,4 +1,4 @@
-"""A Celery worker and beat, as threads of the server's process."""
+"""A Celery worker and beat, each as a thread of the process that runs it."""
 
 import os
 import threading
@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from celery import beat
+from celery.beat import EmbeddedService
 from celery.worker import state
 
 from cachewatch.celery import app
@@ -17,29 +17,37 @@ GRACE_SECONDS = 5
 
 
 @contextmanager
-def running() -> Iterator[None]:
+def worker(threads: int = WORKER_THREADS) -> Iterator[threading.Thread]:
     # Django's checks belong to development, and would slow every start.
     os.environ["CELERY_SKIP_CHECKS"] = "1"
-    worker = app.WorkController(
+    controller = app.WorkController(
         pool_cls="threads",
-        concurrency=WORKER_THREADS,
+        concurrency=threads,
         use_eventloop=False,
         without_gossip=True,
         without_heartbeat=True,
         without_mingle=True,
     )
-    scheduler = beat.EmbeddedService(app, thread=True, scheduler_cls=app.conf.beat_scheduler)
-    threading.Thread(target=worker.start, name="Worker", daemon=True).start()
-    scheduler.start()
+    thread = threading.Thread(target=controller.start, name="Worker", daemon=True)
+    thread.start()
     try:
-        yield
+        yield thread
     finally:
-        scheduler.service.stop()
         _wind_down()
 
 
+@contextmanager
+def beat() -> Iterator[threading.Thread]:
+    thread = EmbeddedService(app, thread=True, scheduler_cls=app.conf.beat_scheduler)
+    thread.start()
+    try:
+        yield thread
+    finally:
+        thread.service.stop()
+
+
 def _wind_down() -> None:
-    """Take no more jobs, and give those under way a moment. One that is cut short is run again at the next start."""
+    """Take no more jobs, and give those under way a moment. One that is cut short is run again at the next sweep."""
     state.should_stop = 0
     deadline = time.monotonic() + GRACE_SECONDS
     while state.active_requests and time.monotonic() < deadline:

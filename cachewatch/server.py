@@ -38,18 +38,21 @@ def run(listener: socket.socket, on_ready: Callable[[str], None]) -> None:
         # Above the API's own limit, whose refusal says more.
         max_request_body_size=64 * MEGABYTE,
     )
-    with jobs.running():
+    with jobs.worker(), jobs.beat():
         on_ready(address)
         connection.close()
         web.run()
 
 
-def _adopt_address(listener: socket.socket) -> str:
+def address_of(listener: socket.socket) -> str:
     host, port = listener.getsockname()[:2]
-    bound = ip_address(host)
-    name = "localhost" if bound.is_unspecified else environment.bracketed(host)
-    address = f"http://{name}:{port}"
-    settings.ALLOWED_HOSTS.append(name)
+    return f"http://{'localhost' if ip_address(host).is_unspecified else environment.bracketed(host)}:{port}"
+
+
+def _adopt_address(listener: socket.socket) -> str:
+    bound = ip_address(listener.getsockname()[0])
+    address = address_of(listener)
+    settings.ALLOWED_HOSTS.append(environment.bracketed(str(bound)))
     if not environment.base_url():
         settings.BASE_URL = address
         if not bound.is_loopback and not environment.allowed_hosts():

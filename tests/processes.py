@@ -3,11 +3,14 @@
 import json
 import os
 import re
+import signal
 import subprocess
 import sys
 import time
 import urllib.error
 import urllib.request
+import uuid
+from contextlib import suppress
 from pathlib import Path
 
 PATIENCE_SECONDS = 90
@@ -46,23 +49,41 @@ class Installation:
         return self.run("key", "create", "--project", project, "--scope", scope).stdout.strip()
 
     def serve(self, *arguments, command="serve"):
-        self.servers.append(server := Server(self, [command, "--port", "0", *arguments]))
-        server.wait_until_ready()
-        return server
+        return self._start(Server, [command, "--port", "0", *arguments])
+
+    def web(self, *arguments):
+        """Like `worker` and `beat`, it needs PostgreSQL and Redis. It is one process unless told otherwise."""
+        self._share_settings()
+        return self.serve("--processes", "1", *arguments, command="web")
+
+    def worker(self, *arguments):
+        self._share_settings()
+        return self._start(Process, ["worker", *arguments])
+
+    def beat(self):
+        self._share_settings()
+        return self._start(Process, ["beat"])
+
+    def _share_settings(self):
+        self.env.setdefault("CACHEWATCH_SECRET_KEY", "a secret that every process of a test shares")
+        self.env.setdefault("CACHEWATCH_BASE_URL", "http://localhost")
+
+    def _start(self, kind, arguments):
+        self.servers.append(started := kind(self, arguments))
+        started.wait_until_ready()
+        return started
 
     def close(self):
         for server in self.servers:
-            server.process.kill()
-            server.process.wait()
+            server.kill()
             print(server.output)
 
 
-class Server:
-    """`url` is its address, `setup_link` the link it printed, and `key(scope, project)` makes a key."""
+class Process:
+    """A command that keeps running."""
 
     def __init__(self, installation, arguments):
-        self.key = installation.key
-        self._log = installation.folder / f"server-{len(installation.servers)}.log"
+        self._log = installation.folder / f"{arguments[0]}-{uuid.uuid4().hex[:8]}.log"
         with self._log.open("w") as log:
             self.process = subprocess.Popen(
                 [*installation.command, *arguments],
@@ -70,6 +91,7 @@ class Server:
                 cwd=installation.folder,
                 stdout=log,
                 stderr=log,
+                process_group=0,
             )
 
     @property
@@ -80,9 +102,27 @@ class Server:
         self.process.terminate()
         self.process.wait()
 
+    def kill(self):
+        """`kill -9`, with its children."""
+        if self.process.returncode is None:
+            with suppress(ProcessLookupError):
+                os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.wait()
+
     def wait_until_ready(self):
         wait_for(lambda: "Ctrl-C" in self.output or self.process.poll() is not None)
         assert self.process.poll() is None, self.output
+
+
+class Server(Process):
+    """`url` is its address, `setup_link` the link it printed, and `key(scope, project)` makes a key."""
+
+    def __init__(self, installation, arguments):
+        super().__init__(installation, arguments)
+        self.key = installation.key
+
+    def wait_until_ready(self):
+        super().wait_until_ready()
         self.url = re.search(r"running at (\S+)", self.output)[1]
         link = re.search(r"link: (\S+)", self.output)
         self.setup_link = link and link[1]

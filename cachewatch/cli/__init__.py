@@ -9,6 +9,7 @@ from cachewatch.cli.check import check
 from cachewatch.cli.demo import demo
 from cachewatch.cli.import_ import import_
 from cachewatch.cli.key import key
+from cachewatch.cli.processes import beat, migrate, web, worker
 from cachewatch.cli.rebuild import rebuild
 from cachewatch.cli.report import report
 from cachewatch.cli.serve import serve
@@ -16,7 +17,7 @@ from cachewatch.cli.user import user
 
 
 @click.group(
-    commands=[serve, demo, key, user, import_, analyze, check, report, rebuild],
+    commands=[serve, web, worker, beat, migrate, demo, key, user, import_, analyze, check, report, rebuild],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="cachewatch")

@@ -21,7 +21,21 @@ def serve(host: str, port: int) -> None:
     """Run the web server, a worker and the scheduler in one process."""
     listener = listen(host, port)
     startup.start()
-    run(listener, _greet)
+    _claim_data_folder()
+    run(listener, greet)
+
+
+def _claim_data_folder() -> None:
+    import filelock
+    from django.conf import settings
+
+    try:
+        click.get_current_context().with_resource(filelock.FileLock(settings.DATA_DIR / "locks" / "serve", timeout=0))
+    except filelock.Timeout:
+        raise click.ClickException(
+            f"Another `cachewatch serve` is running on the data folder {settings.DATA_DIR}. "
+            "Stop it, or set CACHEWATCH_DATA_DIR to another folder."
+        ) from None
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -41,13 +55,17 @@ def run(listener: socket.socket, on_ready: Callable[[str], None]) -> NoReturn:
 
     with suppress(KeyboardInterrupt):
         server.run(listener, on_ready)
+    leave()
+
+
+def leave() -> NoReturn:
     click.get_current_context().close()
     click.echo("Stopped.")
     # An ordinary exit would wait for a long job's thread, whose work is safe to drop.
     os._exit(0)
 
 
-def _greet(address: str) -> None:
+def greet(address: str) -> None:
     from django.conf import settings
 
     from dashboard.accounts import setup_path
