@@ -23,7 +23,7 @@ from ingest.records import DAY
 from ingest.spans import Span
 
 # Days judged from one load of evidence, which bounds memory.
-STRETCH = 14 * DAY
+STRETCH = 7 * DAY
 _NO_FAULTS = msgspec.msgpack.encode([])
 
 

@@ -10,7 +10,7 @@ import xxhash
 from cachetools import LRUCache
 
 from analysis.models import Sheet
-from ingest import blocks, frames
+from ingest import blocks, database, frames
 from ingest.models import Project
 from ingest.spans import ALWAYS, Span, period_of
 
@@ -55,10 +55,11 @@ def fewest(project: Project, name: str, span: Span) -> list[Entry]:
 
 
 def _overlapping(project: Project, name: str, span: Span) -> list[Entry]:
-    found = project.sheets.filter(
-        name=name, start__gte=period_of(span.start).start, start__lt=span.end, end__gt=span.start
-    )
-    return [Entry(*row) for row in found.order_by("start", "-end").values_list(*Entry._fields)]
+    """Widest first among those with one start. A page lists sheets dozens of times, too often for the ORM."""
+    where = f'{Sheet._meta.db_table} WHERE project_id = %s AND name = %s AND start >= %s AND start < %s AND "end" > %s'
+    columns = ["id", *(f'"{field}"' for field in Entry._fields[1:])]
+    rows = database.select(columns, where, [project.pk, name, period_of(span.start).start, span.end, span.start])
+    return sorted(map(Entry._make, rows), key=lambda entry: (entry.start, -entry.end))
 
 
 def _outermost(entries: Iterable[Entry]) -> list[Entry]:

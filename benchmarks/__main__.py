@@ -30,9 +30,7 @@ parser.add_argument(
     default=Path(tempfile.gettempdir(), "cachewatch-mlflow"),
     help="its environment, made if need be",
 )
-parser.add_argument(
-    "--keep", type=Path, help="a folder that keeps the ten million calls between runs; nothing is then sent to them"
-)
+parser.add_argument("--keep", type=Path, help="a folder that keeps the ten million calls between runs on SQLite")
 options = parser.parse_args()
 if unknown := set(options.parts) - set(PARTS):
     parser.error(f"no such part: {', '.join(sorted(unknown))}")

@@ -1,8 +1,8 @@
 """Pages and read endpoints at ten million calls, idle and while calls arrive."""
 
 import json
+import shutil
 import subprocess
-from contextlib import nullcontext
 from urllib.parse import urlencode
 
 from benchmarks import ingest, load, traffic
@@ -21,25 +21,28 @@ print(client.session.session_key)
 
 
 def at_ten_million(options):
-    with nullcontext((options.keep, "")) if options.keep else scratch(options.postgres) as (folder, database):
-        folder.mkdir(exist_ok=True)
-        with Cachewatch(folder, database) as server:
-            calls = server.stored()
-        if not calls:
-            traffic.write(folder / "calls.jsonl", DAYS)
-            print(
-                "  import: {:.0f} s, {:,.0f} MB".format(
-                    *server.run("import", "--project", "shop", folder / "calls.jsonl")
-                )
-            )
-            (folder / "calls.jsonl").unlink()
+    with scratch(options.postgres) as (folder, database):
+        if options.keep and options.keep.exists() and not database:
+            shutil.copytree(options.keep, folder / "data")
+        server = Cachewatch(folder, database)
+        with server:
+            is_empty = not server.stored()
+        if is_empty:
+            _fill(server, folder / "calls.jsonl")
+            if options.keep and not database:
+                shutil.copytree(folder / "data", options.keep)
         with server:
             print(f"  {server.stored():,} calls, {server.disk() / server.stored():.0f} B each")
             _time_pages(server, options)
             print(f"  peak memory {memory_mb(server.pid):,.0f} MB")
-            if not options.keep:
-                ingest.burst(server, Batches(days=30), options.seconds)
-                print(f"  peak memory {memory_mb(server.pid):,.0f} MB")
+            ingest.burst(server, Batches(days=30), options.seconds)
+            print(f"  peak memory {memory_mb(server.pid):,.0f} MB")
+
+
+def _fill(server, path):
+    traffic.write(path, DAYS)
+    print("  import: {:.0f} s, {:,.0f} MB".format(*server.run("import", "--project", "shop", path)))
+    path.unlink()
 
 
 def _time_pages(server, options):
@@ -55,14 +58,13 @@ def _time_pages(server, options):
     sender = None
     print(f"  {'ms':60} first median   P95  P95 at {ingest.SUSTAINED:,} calls a second")
     for path, (first, median, p95) in idle.items():
-        if not options.keep and not (sender and sender.is_alive()):
+        if not (sender and sender.is_alive()):
             sender = ingest.steady_sender(server, 20)
         print(
-            f"  {path[:60]:60} {first:5.0f} {median:6.0f} {p95:5.0f} {timings(path)[2] if sender else 0:5.0f}",
+            f"  {path[:60]:60} {first:5.0f} {median:6.0f} {p95:5.0f} {timings(path)[2]:5.0f}",
             flush=True,
         )
-    if sender:
-        sender.join()
+    sender.join()
 
 
 def _paths(finding):

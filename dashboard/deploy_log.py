@@ -1,17 +1,25 @@
 """Deploys as people think of them: one rollout, with its record if one was posted and its ruling for each prompt."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+import threading
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+from cachetools import LRUCache
+from django.db.models import Count, Max, QuerySet
+from django.utils import timezone
+
 from analysis.core.blame.evidence import LINE, VARIANT
+from analysis.models import Ruling
 from ingest.models import Project
-from ingest.records import DAY, HOUR, to_datetime
+from ingest.records import DAY, HOUR, to_datetime, to_micros
 from ingest.spans import ALWAYS, Span
 
 # A quiet prompt may first meet a release long after it went out.
 _REACH = 4 * DAY
 Filters = Mapping[str, Sequence[str]]
+_kept: LRUCache[Hashable, list["Rollout"]] = LRUCache(8)
+_kept_lock = threading.Lock()
 
 
 class Ambiguous(Exception):
@@ -64,6 +72,9 @@ class Rollout:
             and (met is None or (met.prompt_version != ruling.prompt_version and ruling.at - met.at < HOUR))
         )
 
+    def copy(self) -> "Rollout":
+        return replace(self, rulings=list(self.rulings), _met=dict(self._met))
+
     def add(self, ruling: Any) -> None:
         self.rulings.append(ruling)
         self._met.setdefault(ruling.line, ruling)
@@ -71,20 +82,47 @@ class Rollout:
 
 def deploys(project: Project, span: Span, filters: Filters, name: str | None = None) -> list[Rollout]:
     """The rollouts that began in a span, oldest first."""
-    nearby = {"at__gte": span.start - _REACH, "at__lt": span.end + _REACH}
-    by_name: dict[str, list[Rollout]] = {}
+    nearby = Span(max(span.start // DAY * DAY - _REACH, 0), span.end + _REACH)
+    recorded = [rollout for rollout in _recorded(project, nearby) if name in (None, rollout.name)]
+    rulings = project.rulings.filter(at__gte=nearby.start, **({} if name is None else {"name": name}))
+    # Blame keeps redoing the last two days. What was made of the older rulings, which may be many, is kept.
+    cut = min(to_micros(timezone.now()) - 2 * DAY, nearby.end) // DAY * DAY
+    settled, older = [rollout for rollout in recorded if rollout.at < cut + HOUR], rulings.filter(at__lt=cut)
+    stamp = (project.pk, project.created_at, name, nearby.start, cut, *older.aggregate(Count("pk"), Max("pk")).values())
+    key = (*stamp, *((rollout.name, rollout.at, *rollout.place.items()) for rollout in settled))
+    with _kept_lock:
+        kept = _kept.get(key)
+    if kept is None:
+        kept = _with_rulings(settled, older)
+        with _kept_lock:
+            _kept[key] = kept
+    going_on = [*(rollout.copy() for rollout in kept), *recorded[len(settled) :]]
+    found = _with_rulings(going_on, rulings.filter(at__gte=cut, at__lt=nearby.end))
+    chosen = [rollout for rollout in found if span.start <= rollout.at < span.end and _narrow(rollout, filters)]
+    return sorted(chosen, key=lambda rollout: (rollout.at, rollout.name))
+
+
+def _recorded(project: Project, span: Span) -> list[Rollout]:
+    found = []
     running: dict[tuple[str, str, str], Rollout] = {}
-    for record in project.deploys.filter(**nearby).order_by("at", "key").values_list(named=True):
+    records = project.deploys.filter(at__gte=span.start, at__lt=span.end).order_by("at", "key")
+    for record in records.values_list(named=True):
         place = (record.environment, record.service, "" if record.release else record.prompt)
         rollout = Rollout(
             record.release or record.prompt_version, record.at, *place, record.url, record.description, recorded=True
         )
         if place not in running or not _repeats(project, running[place], rollout):
             running[place] = rollout
-            by_name.setdefault(rollout.name, []).append(rollout)
+            found.append(rollout)
+    return found
 
-    rulings = project.rulings.filter(**nearby, **({} if name is None else {"name": name})).order_by("at", "line")
-    for ruling in rulings.values_list(named=True):
+
+def _with_rulings(rollouts: list[Rollout], rulings: QuerySet[Ruling]) -> list[Rollout]:
+    """Give each ruling to the nearest rollout that takes it, or to a new one."""
+    by_name: dict[str, list[Rollout]] = {}
+    for rollout in rollouts:
+        by_name.setdefault(rollout.name, []).append(rollout)
+    for ruling in rulings.order_by("at", "line").values_list(named=True):
         named = by_name.setdefault(ruling.name, [])
         takers = [rollout for rollout in named if rollout.takes(ruling)]
         if not takers:
@@ -92,10 +130,7 @@ def deploys(project: Project, span: Span, filters: Filters, name: str | None = N
             takers = [Rollout(ruling.name, ruling.at, ruling.environment, ruling.service, prompt)]
             named += takers
         min(takers, key=lambda rollout: abs(rollout.at - ruling.at)).add(ruling)
-
-    found = (rollout for named in by_name.values() for rollout in named if name in (None, rollout.name))
-    kept = [rollout for rollout in found if span.start <= rollout.at < span.end and _narrow(rollout, filters)]
-    return sorted(kept, key=lambda rollout: (rollout.at, rollout.name))
+    return [rollout for named in by_name.values() for rollout in named]
 
 
 def latest(project: Project, name: str, filters: Filters) -> Rollout | None:

@@ -11,7 +11,7 @@ from dateutil.relativedelta import relativedelta
 from django.db.models import QuerySet
 
 from analysis import pipeline, sheets
-from analysis.core import rollups, task_costs
+from analysis.core import rollups
 from analysis.core.blame.evidence import LINE, VARIANT
 from analysis.core.rollups import Figures, Grain
 from analysis.models import Finding
@@ -196,7 +196,7 @@ class Query:
             return None
         labels = [key for key in keys if key != "at"]
         if labels or self.filters:
-            memberships = task_costs.label_sets(tasks["labels"]).filter(self.matches).select("labels", *labels).unique()
+            memberships = tables.label_sets(tasks).filter(self.matches).select("labels", *labels).unique()
             tasks = tasks.join(memberships, on="labels")
         return (
             tasks.with_columns(rollups.floor_time(pl.col("at"), interval, self.project.time_zone))

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import polars as pl
 
-from analysis.core import task_costs
 from analysis.core.blame.evidence import LINE, VARIANT
 from analysis.core.pricing import PICO
 from analysis.models import Finding
@@ -112,7 +111,7 @@ class Surroundings:
         hours = tables.cut(self.project, tables.TASK_HOURS, self._span)
         if hours is None or hours.is_empty():
             return None
-        return hours.filter(pl.col("priced_tasks") > 0), task_costs.label_sets(hours["labels"]).filter(self._matches)
+        return hours.filter(pl.col("priced_tasks") > 0), tables.label_sets(hours).filter(self._matches)
 
 
 def _near(rollout: Rollout) -> pl.Expr:

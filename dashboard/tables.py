@@ -86,6 +86,12 @@ def summed(project: Project, table: Table, span: Span, filters: Filters, keys: S
     return sheets.despite_jobs(read)
 
 
+def label_sets(tasks: pl.DataFrame) -> pl.DataFrame:
+    """The sets of labels that these tasks used, which seldom change between requests."""
+    used = tasks["labels"].unique()
+    return sheets.derived(("label sets", len(used), used.hash().sum()), partial(task_costs.label_sets, used))
+
+
 def matching(filters: Filters) -> pl.Expr:
     return pl.all_horizontal(True, *(pl.col(label).is_in(list(values)) for label, values in filters.items()))
 

@@ -6,7 +6,6 @@ from typing import Any
 import polars as pl
 
 from analysis import sheets
-from analysis.core import task_costs
 from analysis.core.pricing import dollars
 from dashboard import tables
 from dashboard.queries import Query
@@ -19,7 +18,7 @@ def costliest(query: Query, spreads: pl.DataFrame, limit: int) -> list[dict[str,
     if tasks is None:
         return []
     tasks = tasks.top_k(limit, by=["cost", "at"]).sort("cost", "at", "task", descending=[True, True, False])
-    used = task_costs.label_sets(tasks["labels"]).group_by("labels").agg(pl.col("prompt").unique())
+    used = tables.label_sets(tasks).group_by("labels").agg(pl.col("prompt").unique())
     prompts = dict(used.iter_rows())
     return [
         {

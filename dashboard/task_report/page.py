@@ -25,7 +25,7 @@ def build(scope: Scope) -> Built:
     query = scope.query
     tasks = query.tasks([], scope.interval)
     tasks = pl.DataFrame(schema={"labels": pl.Categorical}) if tasks is None else tasks
-    sets = task_costs.label_sets(tasks["labels"]).filter(query.matches)
+    sets = tables.label_sets(tasks).filter(query.matches)
     default = "release" if (sets["release"] != "").any() else "prompt_version"
     by = choice(scope.parameters, "by", list(VERSION_LABELS), default=default)
     keys = ["prompt", by] if by == "prompt_version" else [by]

@@ -10,7 +10,7 @@ import polars as pl
 from analysis.core.advice import proposals
 from analysis.core.advice.instructions import instructions
 from analysis.core.advice.proposals import Proposal
-from analysis.core.advice.traffic import TOTALS, Traffic
+from analysis.core.advice.traffic import POLICY, TOTALS, Traffic
 from ingest.records import DAY, to_datetime
 
 MONTH = 30 * DAY
@@ -56,6 +56,12 @@ def advise(signs: pl.DataFrame, crossings: pl.DataFrame, excused: Sequence[Excus
     units = units.with_columns(pl.col(pl.Categorical).cast(pl.String)).sort(
         *_SUBJECT, "first_at", "release", "prompt_version"
     )
+    # Days that only read show no policy, nor do the stragglers of a rollout.
+    is_telling = (pl.col("written") + pl.col("guessed") > 0) & (
+        pl.col("calls") * 20 >= pl.col("calls").max().over(*_SUBJECT, "at")
+    )
+    is_deploy = pl.struct(*_SUBJECT, "release", "prompt_version").is_first_distinct()
+    units = units.with_columns(shown_policy=pl.when(is_telling).then(POLICY), is_deploy=is_deploy)
     end = units.select(pl.col("last_at").max()).item()
     by_subject = clocks.partition_by(_SUBJECT, as_dict=True)
     for subject, rows in units.partition_by(_SUBJECT, as_dict=True).items():
@@ -72,7 +78,8 @@ def advise(signs: pl.DataFrame, crossings: pl.DataFrame, excused: Sequence[Excus
 
 
 def _traffic(rows: pl.DataFrame) -> Traffic:
-    sums = rows.select(*TOTALS, versions=pl.col("prompt_version").n_unique()).row(0, named=True)
+    totals = rows.lazy().select(*TOTALS, versions=pl.col("prompt_version").n_unique()).with_columns(POLICY)
+    sums = totals.collect(engine="in-memory").row(0, named=True)
     return Traffic(rows["provider"][0], rows["model"][0], sums)
 
 
@@ -152,7 +159,7 @@ def _changes(rows: pl.DataFrame) -> Iterator[tuple[int, tuple[str, ...]]]:
         place, policy = switch
         yield place, ("policy", policy, *(("on", "on_long") if policy != "off" else ()))
     size = rows["off"].to_numpy().cumsum()
-    variant = rows.select(pl.struct("release", "prompt_version").is_first_distinct()).to_series().to_numpy()
+    variant = rows["is_deploy"].to_numpy()
     for sign, topic in _SIGNS.items():
         waste = rows[sign].to_numpy().cumsum()
         if len(size) < 2 or waste[-1] <= 0:
@@ -169,14 +176,10 @@ def _changes(rows: pl.DataFrame) -> Iterator[tuple[int, tuple[str, ...]]]:
 
 
 def _policy_switch(rows: pl.DataFrame) -> tuple[int, str] | None:
-    """Days that only read show no policy, nor do the stragglers of a rollout."""
-    telling = rows.with_row_index("place").filter(
-        pl.col("written") + pl.col("guessed") > 0, pl.col("calls") * 20 >= pl.col("calls").max().over("at")
-    )
-    columns = ("place", "calls", "guessed", "pings", "written", "written_long")
-    policies = [(sums["place"], Traffic("", "", sums).policy) for sums in telling.select(columns).iter_rows(named=True)]
-    differing = [index for index, (_, policy) in enumerate(policies) if policy != policies[-1][1]]
-    return policies[differing[-1] + 1] if differing else None
+    shown = rows["shown_policy"]
+    places, policies = shown.is_not_null().to_numpy().nonzero()[0], shown.drop_nulls().to_numpy()
+    differing = (policies != policies[-1:]).nonzero()[0]
+    return (int(places[differing[-1] + 1]), policies[-1]) if len(differing) else None
 
 
 def _row(proposal: Proposal, traffic: Traffic, a_month: float, best: Proposal) -> Row:

@@ -10,6 +10,17 @@ from ingest.records import SECOND
 
 _RULES = ["writes", "offers_long", "short_life", "long_life", "minimum", "last_at"]
 TOTALS = [pl.col(pl.Float64).sum(), pl.col(_RULES).max(), pl.col("first_at", "least_input").min()]
+# The policy that a row of such totals was made under.
+POLICY = (
+    pl.when(pl.col("guessed") > 0.5 * pl.col("calls"))
+    .then(pl.lit("off"))
+    .when(pl.col("pings") > 0.02 * pl.col("calls"))
+    .then(pl.lit("keepalive"))
+    .when(pl.col("written_long") > 0.5 * pl.col("written"))
+    .then(pl.lit("long"))
+    .otherwise(pl.lit("short"))
+    .alias("policy")
+)
 
 
 class Estimate(NamedTuple):
@@ -44,11 +55,7 @@ class Traffic:
     @property
     def policy(self) -> str:
         """The one in force."""
-        if self.share("guessed") > 0.5:
-            return "off"
-        if self.share("pings") > 0.02:
-            return "keepalive"
-        return "long" if self.share("written_long", "written") > 0.5 else "short"
+        return str(self["policy"])
 
     @property
     def offered(self) -> list[str]:
