@@ -1,4 +1,6 @@
+import gc
 import os
+import sys
 
 import django
 from django.core.handlers.wsgi import WSGIHandler
@@ -9,3 +11,10 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "cachewatch.settings")
 django.setup(set_prefix=False)
 static_files.collect()
 application = WSGIHandler()
+
+# A page gives up the interpreter lock for each of hundreds of Polars and database calls, and beside a busy
+# thread would wait this long each time to have it back.
+sys.setswitchinterval(0.0005)
+# A full collection walks all that was imported, which stalls whichever request is running.
+gc.freeze()
+gc.set_threshold(50_000, 20, 100)
