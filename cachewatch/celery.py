@@ -2,7 +2,7 @@
 
 import os
 
-from celery import Celery, signals
+from celery import Celery, Task, signals
 from django.conf import settings
 from django.db import close_old_connections
 
@@ -51,3 +51,11 @@ app.set_default()
 @signals.task_prerun.connect
 def _drop_broken_connections(**_: object) -> None:
     close_old_connections()
+
+
+@signals.task_success.connect
+def _note_sweep(sender: Task, **_: object) -> None:
+    if sender.name == app.conf.beat_schedule["sweep"]["task"]:
+        from cachewatch.monitoring import watch
+
+        watch.note_sweep()

@@ -152,11 +152,18 @@ def mail_sender() -> str:
 
 def private_destinations() -> list[IPv4Network | IPv6Network]:
     choice = text("PRIVATE_DESTINATIONS").lower()
+    return _networks("PRIVATE_DESTINATIONS", {"off": "", "on": "0.0.0.0/0 ::/0"}.get(choice, choice), "on, off, or ")
+
+
+def trusted_proxies() -> list[IPv4Network | IPv6Network]:
+    return _networks("TRUSTED_PROXIES", text("TRUSTED_PROXIES"))
+
+
+def _networks(name: str, listed: str, other_choices: str = "") -> list[IPv4Network | IPv6Network]:
     try:
-        networks = {"off": "", "on": "0.0.0.0/0 ::/0"}.get(choice, choice).replace(",", " ").split()
-        return [ip_network(network, strict=False) for network in networks]
+        return [ip_network(network, strict=False) for network in listed.replace(",", " ").split()]
     except ValueError:
-        raise BadSetting("PRIVATE_DESTINATIONS", "must be on, off, or networks such as 10.0.0.0/8, ::1.") from None
+        raise BadSetting(name, f"must be {other_choices}networks such as 10.0.0.0/8, ::1.") from None
 
 
 def allowed_hosts() -> list[str]:

@@ -3,7 +3,6 @@
 import socket
 from collections.abc import Callable
 from ipaddress import ip_address
-from urllib.parse import urlsplit
 
 import waitress
 from django.conf import settings
@@ -21,6 +20,7 @@ def listen(host: str, port: int) -> socket.socket:
 def run(listener: socket.socket, on_ready: Callable[[str], None]) -> None:
     """Serve until KeyboardInterrupt or SystemExit. `on_ready` is given the address that is listened on."""
     from cachewatch import jobs
+    from cachewatch.monitoring import watch
     from cachewatch.wsgi import application
 
     address = _adopt_address(listener)
@@ -29,7 +29,8 @@ def run(listener: socket.socket, on_ready: Callable[[str], None]) -> None:
         sockets=[listener],
         threads=8,
         ident="Cachewatch",
-        url_scheme=urlsplit(settings.BASE_URL).scheme,
+        # cachewatch.proxy decides whose headers to believe.
+        clear_untrusted_proxy_headers=False,
         asyncore_use_poll=True,
         connection_limit=500,
         # Each read waits its turn for the interpreter lock, so a batch should take few.
@@ -38,6 +39,7 @@ def run(listener: socket.socket, on_ready: Callable[[str], None]) -> None:
         # Above the API's own limit, whose refusal says more.
         max_request_body_size=64 * MEGABYTE,
     )
+    watch.start_afresh()
     with jobs.worker(), jobs.beat():
         on_ready(address)
         connection.close()

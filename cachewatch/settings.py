@@ -26,7 +26,10 @@ if _public := environment.base_url():
     BASE_URL = f"{_public.scheme}://{_public.netloc.lower()}"
     ALLOWED_HOSTS.append(environment.bracketed(_public.hostname or ""))
     CSRF_TRUSTED_ORIGINS = [BASE_URL]
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = BASE_URL.startswith("https:")
+TRUSTED_PROXIES = environment.trusted_proxies()
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = BASE_URL.startswith("https:")
+SECURE_SSL_HOST = BASE_URL.partition("://")[2]
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 if SECURE_SSL_REDIRECT else 0
 # Cookies ignore the port, so Django's stock names would clash with other apps on localhost.
 SESSION_COOKIE_NAME = "cachewatch_session"
 
@@ -63,8 +66,10 @@ INSTALLED_APPS = [
     "dashboard",
     "dashboard.alerts",
     "dashboard.reports",
+    "cachewatch.monitoring",
 ]
 MIDDLEWARE = [
+    "cachewatch.monitoring.views.answer_probes",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "dashboard.security.content_security_policy",
