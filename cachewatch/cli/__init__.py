@@ -5,6 +5,7 @@ import signal
 import click
 
 from cachewatch.cli.analyze import analyze
+from cachewatch.cli.backup import backup, restore
 from cachewatch.cli.check import check
 from cachewatch.cli.demo import demo
 from cachewatch.cli.import_ import import_
@@ -17,7 +18,23 @@ from cachewatch.cli.user import user
 
 
 @click.group(
-    commands=[serve, web, worker, beat, migrate, demo, key, user, import_, analyze, check, report, rebuild],
+    commands=[
+        serve,
+        web,
+        worker,
+        beat,
+        migrate,
+        demo,
+        key,
+        user,
+        import_,
+        analyze,
+        check,
+        report,
+        rebuild,
+        backup,
+        restore,
+    ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="cachewatch")
