@@ -1,10 +1,9 @@
-import logging
 from collections.abc import Iterable
 from typing import Any, cast
 
 import msgspec
 from django.db import Error as DatabaseError
-from django.http import HttpResponse, UnreadablePostError
+from django.http import HttpResponse
 from drf_spectacular.utils import extend_schema_view
 from rest_framework import status
 from rest_framework.exceptions import UnsupportedMediaType
@@ -14,17 +13,15 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from ingest import body, litellm, rejections
+from ingest import body, database, litellm, overload, rejections
 from ingest.auth import CanIngest, KeyAuthentication
+from ingest.limits import MAX_BYTES
 from ingest.models import Key
 from ingest.openapi import describe, describe_litellm
 from ingest.parse import Parser, RecordType, Rejection
 from ingest.records import Record
 from ingest.store import Receipt, store
 
-logger = logging.getLogger(__name__)
-
-_RETRY_SECONDS = 5
 _BODY_FAULTS: dict[type, int] = {
     body.Unreadable: status.HTTP_400_BAD_REQUEST,
     body.TooLarge: status.HTTP_413_REQUEST_ENTITY_TOO_LARGE,
@@ -51,11 +48,18 @@ class IngestView(APIView):
     source = "api"
     tells_repeats = True
 
+    def dispatch(self, *args: Any, **kwargs: Any) -> Any:
+        with database.impatient():
+            return super().dispatch(*args, **kwargs)
+
     def post(self, request: Request) -> HttpResponse:
         project = cast(Key, request.auth).project
-        records, rejected = self.read(
-            _read(request), Parser(project.zone, self.source, self.expects, horizon=project.horizon)
-        )
+        if self.expects == "call":
+            overload.check_backlog(project)
+        parser = Parser(project.zone, self.source, self.expects, horizon=project.horizon)
+        sent = body.unpack(_read(request))
+        with body.in_turn(sent):
+            records, rejected = self.read(sent, parser)
         receipt = store(project, records, count_repeats=self.tells_repeats) if records else _NOTHING
         if rejected:
             rejections.note(project, self.source, rejected)
@@ -78,11 +82,7 @@ class IngestView(APIView):
 
     def handle_exception(self, exc: Exception) -> Any:
         if isinstance(exc, DatabaseError):
-            logger.error("The database did not take a write: %s", exc)
-            detail = "The database cannot take the write now. Send the request again."
-            answer = self.refuse(status.HTTP_503_SERVICE_UNAVAILABLE, detail)
-            answer["Retry-After"] = str(_RETRY_SECONDS)
-            return answer
+            exc = overload.unavailable(exc)
         if code := _BODY_FAULTS.get(type(exc)):
             rejections.note(cast(Key, self.request.auth).project, self.source, [Rejection(0, "", str(exc))])
             return self.refuse(code, str(exc))
@@ -100,13 +100,18 @@ def _read(request: Request) -> bytes:
     if encoding in ("br", "compress", "deflate", "zstd"):
         raise UnsupportedMediaType(encoding, f"The body may be plain or gzip, not {encoding}.")
     stream: Any = request.stream
-    if stream is None:
+    if stream is not None:
+        body.check_size(int(request.headers["Content-Length"]))
+    elif request.META.get("wsgi.input_terminated"):
+        stream = request.META["wsgi.input"]  # Django passes over a chunked body
+    else:
         return b""
-    body.check_size(int(request.headers["Content-Length"]))
     try:
-        return bytes(stream.read())
-    except UnreadablePostError:
+        sent = bytes(stream.read(MAX_BYTES + 1))
+    except OSError:
         raise body.Unreadable("The body was cut short.") from None
+    body.check_size(len(sent))
+    return sent
 
 
 _CALL = {

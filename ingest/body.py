@@ -1,20 +1,24 @@
 """Cuts a request's body into the JSON of each record, so that a bad record spoils no other."""
 
 import codecs
-import gzip
-import io
 import json
 import re
+import threading
+import traceback
 import zlib
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, nullcontext, suppress
 from itertools import islice
 
 import msgspec
 
-from ingest.limits import MAX_BYTES, MAX_MEGABYTES, MAX_RECORDS
+from ingest.limits import MAX_BYTES, MAX_MEGABYTES, MAX_PARTS, MAX_RECORDS, MAX_SPANS
 
 _GZIP_MAGIC = b"\x1f\x8b"
+_GZIP_FORMAT = 16 + zlib.MAX_WBITS
+_GZIP_STEP = 2**16
+_LARGE_BYTES = 2**20
+_large_reader = threading.Lock()
 # The quick split keeps every item, so it is not given an array that may hold millions.
 _MOST_COMMAS = 1_000_000
 _LINE = re.compile(rb"\S[^\n]*")
@@ -43,6 +47,34 @@ def check_count(records: int) -> None:
         raise TooLarge(f"A request may hold at most {MAX_RECORDS:,} records. Send smaller batches.")
 
 
+def check_spans(spans: int) -> None:
+    if spans > MAX_SPANS:
+        raise TooLarge(f"A request may hold at most {MAX_SPANS:,} spans or log records. Send smaller batches.")
+
+
+def check_parts(parts: int) -> None:
+    if parts > MAX_PARTS:
+        raise TooLarge(f"A request may hold at most {MAX_PARTS:,} fields and items. Send smaller batches.")
+
+
+def check_json_parts(body: bytes) -> None:
+    """Decoding takes up to a hundred bytes for each. Marks inside text count too, which spares a parse."""
+    if len(body) > MAX_PARTS:
+        check_parts(sum(map(body.count, (b",", b"{", b"["))))
+
+
+@contextmanager
+def in_turn(body: bytes) -> Iterator[None]:
+    """Large bodies are read one at a time, to bound memory. Under the interpreter lock, that costs no speed."""
+    with _large_reader if len(body) > _LARGE_BYTES else nullcontext():
+        try:
+            yield
+        except (TooLarge, Unreadable) as refusal:
+            # Or what was decoded would outlive the turn.
+            traceback.clear_frames(refusal.__traceback__)
+            raise
+
+
 def unpack(body: bytes) -> bytes:
     if body.startswith(_GZIP_MAGIC):
         body = _inflate(body)
@@ -51,8 +83,9 @@ def unpack(body: bytes) -> bytes:
 
 
 def split(body: bytes) -> list[bytes]:
-    """The records of an object, an array or JSON Lines, gzipped or not."""
-    body = unpack(body).removeprefix(codecs.BOM_UTF8).strip()
+    """The records of an object, an array or JSON Lines."""
+    check_json_parts(body)
+    body = body.removeprefix(codecs.BOM_UTF8).strip()
     if not body:
         raise Unreadable("The body is empty. Send a JSON object, an array or JSON Lines.")
     texts = list(islice(_items(body) if _is_array(body) else _objects(body), MAX_RECORDS + 1))
@@ -61,10 +94,23 @@ def split(body: bytes) -> list[bytes]:
 
 
 def _inflate(body: bytes) -> bytes:
-    try:
-        return gzip.GzipFile(fileobj=io.BytesIO(body)).read(MAX_BYTES + 1)
-    except (OSError, EOFError, zlib.error) as error:
-        raise Unreadable(f"The body is not valid gzip: {error}.") from None
+    """Not by the gzip module, which spends many seconds on a body of padding or of empty members."""
+    plain = bytearray()
+    at, end = 0, len(body.rstrip(b"\0"))
+    for _ in range(MAX_RECORDS):
+        member = zlib.decompressobj(_GZIP_FORMAT)
+        while not member.eof:
+            if not (piece := body[at : at + _GZIP_STEP]):
+                raise Unreadable("The body is not valid gzip: it was cut short.")
+            try:
+                plain += member.decompress(piece, MAX_BYTES + 1 - len(plain))
+            except zlib.error as error:
+                raise Unreadable(f"The body is not valid gzip: {error}.") from None
+            check_size(len(plain))
+            at += len(piece) - len(member.unused_data)
+        if at >= end:
+            return bytes(plain)
+    raise TooLarge(f"A request may hold at most {MAX_RECORDS:,} gzip members. Send smaller batches.")
 
 
 def _is_array(body: bytes) -> bool:

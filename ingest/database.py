@@ -5,8 +5,10 @@ interpreter lock on every row, which is ruinous beside a busy thread.
 """
 
 import threading
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
 from itertools import repeat
 from typing import Any
 
@@ -16,11 +18,17 @@ import numpy as np
 import polars as pl
 import xxhash
 from django.conf import settings
-from django.db import connection, transaction
+from django.db import OperationalError, connection, transaction
 
 Rows = Sequence[Sequence[Any]] | pl.DataFrame  # a frame holds integers only
 
+PATIENCE_SECONDS = 10
+# Once a wait has been given up, those queued behind it must not each wait as long again.
+_SHORT_PATIENCE_SECONDS = 0.25
+
 _sqlite_writer = threading.RLock()
+_is_impatient = ContextVar("is_impatient", default=False)
+_stuck = threading.Event()
 
 
 def _is_sqlite() -> bool:
@@ -39,9 +47,54 @@ def hashes64(texts: pl.Series, seed: int = 0) -> pl.Series:
 
 
 @contextmanager
+def impatient() -> Iterator[None]:
+    """Within this, a write that has waited too long for a lock raises OperationalError."""
+    token = _is_impatient.set(True)
+    try:
+        yield
+    finally:
+        _is_impatient.reset(token)
+
+
+@contextmanager
 def writing() -> Iterator[None]:
     """A write transaction. SQLite's writers queue here, since its own lock makes them sleep and poll."""
-    with _sqlite_writer if _is_sqlite() else nullcontext(), transaction.atomic():
+    if not _is_impatient.get():
+        with _sqlite_writer if _is_sqlite() else nullcontext(), transaction.atomic():
+            yield
+        return
+    seconds = _SHORT_PATIENCE_SECONDS if _stuck.is_set() else PATIENCE_SECONDS
+    try:
+        with (_sqlite_writing if _is_sqlite() else _postgresql_writing)(seconds):
+            yield
+    except OperationalError:
+        _stuck.set()
+        raise
+    _stuck.clear()
+
+
+@contextmanager
+def _sqlite_writing(seconds: float) -> Iterator[None]:
+    deadline = time.monotonic() + seconds
+    if not _sqlite_writer.acquire(timeout=seconds):
+        raise OperationalError("database is locked")
+    try:
+        _set_busy_timeout(deadline - time.monotonic())
+        with transaction.atomic():
+            yield
+    finally:
+        _sqlite_writer.release()
+        _set_busy_timeout(connection.settings_dict["OPTIONS"]["timeout"])
+
+
+def _set_busy_timeout(seconds: float) -> None:
+    execute(f"PRAGMA busy_timeout = {round(seconds * 1000)}", [])
+
+
+@contextmanager
+def _postgresql_writing(seconds: float) -> Iterator[None]:
+    with transaction.atomic():
+        execute(f"SET LOCAL lock_timeout = {round(seconds * 1000)}", [])
         yield
 
 

@@ -6,6 +6,8 @@ from msgspec import Meta
 
 MAX_RECORDS = 10_000
 MAX_SPANS = 200_000  # of any kind; those that are calls count as records too
+MAX_PARTS = 3_000_000  # fields and items, at any depth; real data reaches the size limit first
+MAX_BACKLOG = 20_000_000  # a project's calls that wait to be filed
 MAX_MEGABYTES = 20
 MAX_BYTES = MAX_MEGABYTES * 2**20
 MAX_LABEL = 200

@@ -5,7 +5,7 @@ from typing import Any
 from drf_spectacular.utils import OpenApiExample, OpenApiResponse, extend_schema
 from msgspec import inspect
 
-from ingest.limits import MAX_MEGABYTES, MAX_RECORDS
+from ingest.limits import MAX_BACKLOG, MAX_MEGABYTES, MAX_RECORDS
 from ingest.parse import SENT, RecordType, Rejection
 from ingest.sent import Diagnosis
 from ingest.usage.fields import ProviderMetadata, Usage
@@ -21,6 +21,7 @@ _REFUSALS = {
     403: "The key's scope is not ingest.",
     413: f"Over {MAX_RECORDS:,} records or {MAX_MEGABYTES} MB.",
     415: "Compressed with something other than gzip, or of a type that the endpoint does not take.",
+    429: f"Over {MAX_BACKLOG:,} of the project's calls wait for a worker. Send again after Retry-After.",
     503: "The database cannot take the write. Send again after Retry-After.",
 }
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from drf_spectacular.utils import OpenApiParameter, extend_schema
+from drf_spectacular.utils import OpenApiParameter, OpenApiResponse, extend_schema
 from rest_framework import serializers as s
 
 from analysis.core.blame.evidence import LINE
@@ -101,13 +101,24 @@ class ParameterError(s.Serializer):
     detail = s.CharField()
 
 
+class Problem(s.Serializer):
+    detail = s.CharField()
+
+
+_REFUSALS = {
+    401: OpenApiResponse(Problem, "The key is missing, unknown or revoked."),
+    403: OpenApiResponse(Problem, "The key's scope is not read."),
+    503: OpenApiResponse(Problem, "The database cannot be used. Ask again after Retry-After."),
+}
+
+
 def describe(summary: str, answer: type[s.Serializer], *parameters: OpenApiParameter) -> Any:
     return extend_schema(
         summary=summary,
         description="Needs a read key. Without a range, all time. A figure with nothing under it is null.",
         tags=["read"],
         parameters=[*_SELECTION, *parameters],
-        responses={200: answer, 400: ParameterError},
+        responses={200: answer, 400: ParameterError, **_REFUSALS},
     )
 
 
@@ -154,5 +165,5 @@ describe_verdict = extend_schema(
         OpenApiParameter("name", str, OpenApiParameter.PATH, description="A release or a prompt version."),
         *(OpenApiParameter(label, str, description="Needed where the name is ambiguous.") for label in LINE),
     ],
-    responses={200: DeployVerdict, 400: VerdictError},
+    responses={200: DeployVerdict, 400: VerdictError, **_REFUSALS},
 )

@@ -1,4 +1,5 @@
 from django.conf import settings
+from django.db import Error as DatabaseError
 from django.utils import timezone
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -12,6 +13,7 @@ from dashboard.deploy_log import Ambiguous
 from dashboard.periods import STEPS
 from dashboard.queries import Query
 from dashboard.selection import RANGE_PARAMETERS, BadParameter, choice, parse_group_by, parse_selection
+from ingest import overload
 from ingest.auth import CanRead, KeyAuthentication
 from ingest.models import Key
 from ingest.records import LABELS
@@ -38,7 +40,7 @@ class ReadView(APIView):
             return Response({"parameter": exc.parameter, "detail": str(exc)}, status=400)
         if isinstance(exc, Ambiguous):
             return Response({"parameter": exc.label, "detail": str(exc), "choices": exc.choices}, status=400)
-        return super().handle_exception(exc)
+        return super().handle_exception(overload.unavailable(exc) if isinstance(exc, DatabaseError) else exc)
 
 
 class Summary(ReadView):

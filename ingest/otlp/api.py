@@ -45,8 +45,8 @@ class _OtlpView(IngestView):
     rejected_field: str
 
     def read(self, sent: bytes, parser: Parser) -> tuple[list[Record], list[Rejection]]:
-        sent = body.unpack(sent)
         if self._media_type() == _JSON:
+            body.check_json_parts(sent)
             return read_export(JSON, JSON.parse(sent), parser, limited=True)
         if self._media_type() not in (_PROTOBUF, "application/protobuf"):
             raise UnsupportedMediaType("", f"Content-Type must be {_PROTOBUF} or {_JSON}.")

@@ -1,14 +1,13 @@
 """Walks an export, in either encoding, and gathers its calls."""
 
-import sys
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from xxhash import xxh3_128_hexdigest
 
-from ingest.body import TooLarge, check_count
+from ingest.body import check_count, check_spans
 from ingest.errors import Invalid
-from ingest.limits import MAX_RECORDS, MAX_SPANS
+from ingest.limits import MAX_RECORDS
 from ingest.otlp import nesting
 from ingest.otlp.layouts import LAYOUTS
 from ingest.otlp.names import FIRST_TOKEN_EVENTS
@@ -47,14 +46,15 @@ class _Reading:
         self.places: dict[nesting.SpanKey, int] = {}  # in `results`
 
     def groups(self, export: Any, signal: str, member: str) -> Iterator[tuple[Origin, Sequence[Any]]]:
-        most = MAX_SPANS if self.limited else sys.maxsize
         for resourced in getattr(export, f"resource_{signal}", None) or ():
             keys, encoded = self.encoding.columns(resourced.resource.attributes) if resourced.resource else ((), ())
             layout = LAYOUTS[keys]
             for scoped in getattr(resourced, f"scope_{signal}") or ():
                 items = getattr(scoped, member) or ()
-                if self.seen + len(items) > most:
-                    raise TooLarge(f"A request may hold at most {most:,} spans or log records. Send smaller batches.")
+                if not items:
+                    continue
+                if self.limited:
+                    check_spans(self.seen + len(items))
                 scope = str(scoped.scope.name or "") if scoped.scope else ""
                 yield ORIGINS[self.encoding, scope, layout, layout.shared(encoded), layout.own(encoded)], items
                 self.seen += len(items)

@@ -10,8 +10,8 @@ from ingest.body import Unreadable
 from ingest.checks import is_storable
 from ingest.otlp.wire import Encoding, pair_columns
 
-# JavaScript leaves half a surrogate pair where it cuts a long attribute. The first group is what to keep.
-_HALF_A_PAIR = re.compile(rb"(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w", re.IGNORECASE)
+# JavaScript leaves half a surrogate pair where it cuts a long attribute.
+_HALF_A_PAIR = re.compile(rb"\\ud(?:[89ab]\w\w(?!\\ud[c-f])|(?<!\\ud[89ab]\w\w\\ud)[c-f]\w\w)", re.IGNORECASE)
 _NOTHING = msgspec.Raw(b"{}")
 
 
@@ -83,7 +83,8 @@ _export = msgspec.json.Decoder(_Export)
 
 def _parse(document: bytes) -> _Export:
     if b"\\ud" in document or b"\\uD" in document:
-        document = _HALF_A_PAIR.sub(lambda found: found[1] or b"?", document)
+        # With escaped backslashes spelt another way, every backslash begins an escape.
+        document = _HALF_A_PAIR.sub(b"?", document.replace(rb"\\", rb"\u005c"))
     try:
         return _export.decode(document.removeprefix(codecs.BOM_UTF8))
     except (ValueError, msgspec.DecodeError, RecursionError) as error:

@@ -15,6 +15,7 @@ from opentelemetry.proto.logs.v1.logs_pb2 import LogsData
 from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 
 from ingest.body import Unreadable
+from ingest.otlp import census
 from ingest.otlp.wire import Columns, Encoding, pair_columns
 
 _Field = descriptor_pb2.FieldDescriptorProto
@@ -62,7 +63,8 @@ def _declare(file: descriptor_pb2.FileDescriptorProto, official: Descriptor, fla
             field.label = _Field.LABEL_REPEATED
 
 
-def _parse(export: Any, body: bytes) -> Any:
+def _parse(official: Descriptor, export: Any, body: bytes) -> Any:
+    census.check(official, body)
     try:
         return export.FromString(body)
     except DecodeError:
@@ -104,7 +106,7 @@ def _encoding(official: Descriptor, flat: bool) -> Encoding:
     pool = descriptor_pool.DescriptorPool()
     pool.Add(file)
     export = message_factory.GetMessageClass(pool.FindMessageTypeByName(official.name))
-    return Encoding(partial(_parse, export), _flat_columns if flat else pair_columns, _value, bytes.hex)
+    return Encoding(partial(_parse, official, export), _flat_columns if flat else pair_columns, _value, bytes.hex)
 
 
 _SIGNALS: dict[str, Any] = {"traces": TracesData.DESCRIPTOR, "logs": LogsData.DESCRIPTOR}

@@ -104,7 +104,8 @@ def test_a_body_with_nothing_usable_is_a_400_that_names_the_cause(post, stored_c
     [
         (lambda: b"\n".join([ONE] * 10_001), "10,000 records"),
         (lambda: b"[" + b",".join([ONE] * 10_001) + b"]", "10,000 records"),
-        (lambda: b"[" + b"0," * 5_000_000 + b"0]", "10,000 records"),
+        (lambda: b"[" + b"0," * 2_000_000 + b"0]", "10,000 records"),
+        (lambda: b"[" + b"0," * 5_000_000 + b"0]", "3,000,000 fields"),
         (lambda: ONE + b" " * 20 * 2**20, "20 MB"),
         (lambda: gzip.compress(b" " * 2**20) * 2000, "20 MB"),
     ],

@@ -64,7 +64,7 @@ def test_errors_are_status_messages(export, project):
 
 
 def test_a_database_fault_asks_for_a_retry(export, monkeypatch):
-    def fail(*_):
+    def fail(*_, **__):
         raise OperationalError("locked")
 
     monkeypatch.setattr("ingest.api.store", fail)
