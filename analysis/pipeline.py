@@ -8,7 +8,7 @@ from functools import partial
 from django.db.models import Exists, Min, OuterRef, Q, QuerySet, Sum
 from django.utils import timezone
 
-from analysis import blaming, chores, digesting, projects, retiring, tasking
+from analysis import blaming, chores, digesting, projects, retiring, sheets, tasking
 from analysis.chores import Progress
 from ingest import database, filing, purging
 from ingest.models import Batch, Chore, Project, Purge, Step
@@ -36,7 +36,7 @@ def catch_up(project: Project, on_progress: Progress | None = None) -> None:
 
 def advance(project: Project, stage: str, report: Callable[[int, int], None]) -> bool:
     """Do one stage's pending work, unless another worker is at it. A project's stages can run side by side."""
-    with _lock(project, stage, wait=False) as held:
+    with _lock(project, stage, wait=False) as held, sheets.as_job():
         if not held or not (current := Project.objects.filter(pk=project.pk).first()):
             return False
         STAGES[stage][1](current, report)
@@ -53,7 +53,7 @@ def tidy(project: Project) -> None:
 
 @contextmanager
 def _alone(project: Project) -> Iterator[None]:
-    with ExitStack() as locks:
+    with ExitStack() as locks, sheets.as_job():
         for stage in STAGES:
             locks.enter_context(_lock(project, stage, wait=True))
         project.refresh_from_db()

@@ -2,7 +2,8 @@
 
 import threading
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from typing import NamedTuple, TypeVar
 
 import polars as pl
@@ -14,11 +15,14 @@ from ingest import blocks, database, frames
 from ingest.models import Project
 from ingest.spans import ALWAYS, Span, period_of
 
-CACHE_BYTES = 256 * 2**20
+CACHE_BYTES = 192 * 2**20  # for pages, and as much again for jobs
 MERGED = "+"  # ends the name of a sheet that spans several blocks
 _FETCH = 16  # sheets in one query
 _ATTEMPTS = 5
-_cache: LRUCache[Hashable, pl.DataFrame] = LRUCache(CACHE_BYTES, getsizeof=lambda frame: _weight(frame))
+_caches: dict[bool, LRUCache[Hashable, pl.DataFrame]] = {
+    is_job: LRUCache(CACHE_BYTES, getsizeof=lambda frame: _weight(frame)) for is_job in (False, True)
+}
+_is_job = ContextVar("is_job", default=False)
 _cache_lock = threading.Lock()
 
 Found = TypeVar("Found")
@@ -37,6 +41,20 @@ class Entry(NamedTuple):
 
 class Replaced(Exception):
     """A listed sheet was replaced before it could be read."""
+
+
+@contextmanager
+def as_job() -> Iterator[None]:
+    """Jobs keep their sheets apart, so that a busy project's do not push out those of its pages."""
+    token = _is_job.set(True)
+    try:
+        yield
+    finally:
+        _is_job.reset(token)
+
+
+def _cache() -> LRUCache[Hashable, pl.DataFrame]:
+    return _caches[_is_job.get()]
 
 
 def listing(project: Project, name: str, span: Span) -> list[Entry]:
@@ -79,7 +97,7 @@ def before(project: Project, name: str, span: Span) -> list[Entry]:
 def load(entries: Iterable[Entry]) -> list[pl.DataFrame]:
     entries = list(entries)
     with _cache_lock:
-        found = {entry.checksum: _cache[entry.checksum] for entry in entries if entry.checksum in _cache}
+        found = {entry.checksum: _cache()[entry.checksum] for entry in entries if entry.checksum in _cache()}
     for checksum, frame in _fetch([entry for entry in entries if entry.checksum not in found]):
         found[checksum] = _keep(checksum, frame)
     return [found[entry.checksum] for entry in entries]
@@ -89,7 +107,7 @@ def stream(entries: Iterable[Entry]) -> Iterator[pl.DataFrame]:
     """For one pass over many sheets, which would push the useful ones out of the cache."""
     for entry in entries:
         with _cache_lock:
-            frame = _cache.get(entry.checksum)
+            frame = _cache().get(entry.checksum)
         yield next(_fetch([entry]))[1] if frame is None else frame
 
 
@@ -110,7 +128,7 @@ def despite_jobs(read: Callable[[], Found]) -> Found:
 def derived(key: Hashable, make: Callable[[], pl.DataFrame]) -> pl.DataFrame:
     """A frame made from sheets, kept under a key that holds their checksums."""
     with _cache_lock:
-        frame = _cache.get(key)
+        frame = _cache().get(key)
     return _keep(key, make()) if frame is None else frame
 
 
@@ -131,7 +149,7 @@ def _fetch(entries: list[Entry]) -> Iterator[tuple[int, pl.DataFrame]]:
 def _keep(key: Hashable, frame: pl.DataFrame) -> pl.DataFrame:
     if _weight(frame) < CACHE_BYTES / 2:
         with _cache_lock:
-            _cache[key] = frame
+            _cache()[key] = frame
     return frame
 
 

@@ -2,8 +2,6 @@
 
 from datetime import datetime, time, timedelta, tzinfo
 
-from django.utils import dateformat
-
 UNKNOWN = "—"
 MINUS = "\N{MINUS SIGN}"
 
@@ -53,11 +51,13 @@ def pause(microseconds: int) -> str:
 
 
 def moment(value: datetime, zone: tzinfo) -> str:
-    return dateformat.format(value.astimezone(zone), "D j M, H:i")
+    local = value.astimezone(zone)
+    return f"{local:%a} {local.day} {local:%b, %H:%M}"
 
 
 def day(value: datetime, zone: tzinfo) -> str:
-    return dateformat.format(value.astimezone(zone), "j M Y")
+    local = value.astimezone(zone)
+    return f"{local.day} {local:%b %Y}"
 
 
 def span(start: datetime, end: datetime, zone: tzinfo) -> str:

@@ -37,10 +37,14 @@ def extent(project: Project) -> tuple[datetime, datetime] | None:
 
     def outer_calls() -> pl.DataFrame | None:
         entries = [entry for entry in tables.calls_or_summaries(project, ALWAYS) if entry.rows]
-        return pl.concat(calls.select("at") for calls in sheets.load([entries[0], entries[-1]])) if entries else None
+        return pl.concat(sheets.prepared(entries[end], _outer_times) for end in (0, -1)) if entries else None
 
     calls = sheets.despite_jobs(outer_calls)
     return None if calls is None else (to_datetime(calls["at"][0]), to_datetime(calls["at"][-1]))
+
+
+def _outer_times(calls: pl.DataFrame) -> pl.DataFrame:
+    return calls.select(pl.col("at").gather([0, -1]))
 
 
 def finding_fields(finding: Finding) -> dict[str, Any]:

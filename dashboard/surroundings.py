@@ -76,7 +76,7 @@ class Surroundings:
             .agg(name.first(), kind=pl.col("prompt").unique().hash().sum(), whole=name.n_unique() == 1)
             .filter("whole")
         )
-        tasks = hours.filter(_near(rollout)).join(sides, on="labels")
+        tasks = _near(hours, rollout).join(sides, on="labels")
         after, before = (
             tasks.filter(side).group_by("kind").agg(pl.col("tasks", "completed", "task_cost").sum().cast(pl.Float64))
             for side in (
@@ -95,7 +95,10 @@ class Surroundings:
         return Shift(*costs.row(0))
 
     def _around(self, rollout: Rollout) -> pl.DataFrame | None:
-        return None if self._hours is None else self._hours.filter(_near(rollout), _in(rollout.place))
+        if self._hours is None:
+            return None
+        hours = _near(self._hours, rollout)
+        return hours.filter(_in(rollout.place)) if rollout.place else hours
 
     @cached_property
     def _hours(self) -> pl.DataFrame | None:
@@ -104,18 +107,19 @@ class Surroundings:
             return None
         tokens = pl.sum_horizontal(bucket for bucket in BUCKETS if bucket != "output")
         sums = hours.lazy().filter(self._matches).group_by("at", *LINE, *VARIANT)
-        return sums.agg(pl.col("calls").sum(), input=tokens.sum()).collect()
+        return sums.agg(pl.col("calls").sum(), input=tokens.sum()).sort("at").collect()
 
     @cached_property
     def _tasks(self) -> tuple[pl.DataFrame, pl.DataFrame] | None:
         hours = tables.cut(self.project, tables.TASK_HOURS, self._span)
         if hours is None or hours.is_empty():
             return None
-        return hours.filter(pl.col("priced_tasks") > 0), tables.label_sets(hours).filter(self._matches)
+        return hours.filter(pl.col("priced_tasks") > 0).sort("at"), tables.label_sets(hours).filter(self._matches)
 
 
-def _near(rollout: Rollout) -> pl.Expr:
-    return _at.is_between(rollout.at - DAY, rollout.at + DAY, closed="left")
+def _near(in_order: pl.DataFrame, rollout: Rollout) -> pl.DataFrame:
+    first, last = in_order["at"].search_sorted([rollout.at - DAY, rollout.at + DAY], "left")
+    return in_order[first:last]
 
 
 def _in(place: dict[str, str]) -> pl.Expr:

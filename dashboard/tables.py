@@ -6,13 +6,14 @@ from functools import partial
 from typing import NamedTuple
 
 import polars as pl
+from django.utils import timezone
 
 from analysis import sheets
 from analysis.core import rollups, task_costs
 from analysis.core.rollups import Grain
 from ingest.models import Project
-from ingest.records import LABELS
-from ingest.spans import Span
+from ingest.records import HOUR, LABELS, to_micros
+from ingest.spans import Span, period_of
 
 _EVERY = slice(None)
 _LATEST = 2
@@ -21,6 +22,7 @@ Filters = Mapping[str, Sequence[str]]
 
 
 class Part(NamedTuple):
+    start: int
     key: Hashable  # equal only for equal rows
     read: Callable[[], pl.DataFrame]
 
@@ -75,10 +77,12 @@ def summed(project: Project, table: Table, span: Span, filters: Filters, keys: S
 
     def read() -> pl.DataFrame | None:
         parts = _parts(project, table, span)
-        # New calls change only the latest blocks, so the sum of the rest is worth keeping.
+        # New calls change only the latest blocks, and new blocks only the last period, so earlier sums are kept.
+        recent = period_of(to_micros(timezone.now()) - HOUR).start
+        settled = sum(part.start < recent for part in parts[:-_LATEST])
         sums = [
             sheets.derived((tuple(part.key for part in some), repr(filters), tuple(keys)), partial(add_up, some))
-            for some in (parts[:-_LATEST], parts[-_LATEST:])
+            for some in (parts[:settled], parts[settled:-_LATEST], parts[-_LATEST:])
             if some
         ]
         return pl.concat(sums) if sums else None
@@ -105,17 +109,27 @@ def _parts(project: Project, table: Table, span: Span) -> list[Part]:
     zone, parts = project.time_zone, []
     for entry in sheets.fewest(project, table.sheet, span) if table.sheet else _sources(project, table, span):
         inside = Span(max(span.start, entry.start), min(span.end, entry.end))
-        if table.sheet and inside == (entry.start, entry.end):
-            parts.append(Part(entry.checksum, partial(_load, entry, None)))
+        if table.sheet and (inside == (entry.start, entry.end) or _ends_early(project, table, entry, inside)):
+            parts.append(Part(entry.start, entry.checksum, partial(_load, entry, None)))
         elif table.sheet and _fits(table, entry, inside, zone):
-            parts.append(Part((entry.checksum, inside), partial(_load, entry, inside)))
+            parts.append(Part(entry.start, (entry.checksum, inside), partial(_load, entry, inside)))
         elif sources := _sources(project, table, inside) if table.sheet else [entry]:
             for source in sources:
                 key = (source.checksum, table, inside, zone)
-                parts.append(Part(key, partial(sheets.derived, key, partial(_make, table, source, inside, zone))))
+                parts.append(
+                    Part(entry.start, key, partial(sheets.derived, key, partial(_make, table, source, inside, zone)))
+                )
         else:
-            parts.append(Part((entry.checksum, inside), partial(_load, entry, inside)))
+            parts.append(Part(entry.start, (entry.checksum, inside), partial(_load, entry, inside)))
     return parts
+
+
+def _ends_early(project: Project, table: Table, entry: sheets.Entry, inside: Span) -> bool:
+    """The newest block reaches into the future, but its calls seldom do."""
+    if table.source != "calls" or table.grain == "hour" or inside.start > entry.start:
+        return False
+    hours = sheets.read(project, "hours", inside)
+    return hours is not None and bool((hours["at"] + HOUR <= inside.end).all())
 
 
 def _fits(table: Table, entry: sheets.Entry, inside: Span, zone: str) -> bool:

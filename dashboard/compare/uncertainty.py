@@ -4,6 +4,7 @@ Calls of one conversation, or of one bad hour at the provider, rise and fall tog
 """
 
 import math
+from functools import cache
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -90,8 +91,13 @@ def _blocks(rows: Array, weights: Array) -> Array:
 
 
 def _resampled(blocks: Array) -> Array:
-    count = len(blocks)
-    return np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), _DRAWS) @ blocks
+    # Not a matrix product, whose threads would spin for far longer than this takes.
+    return np.asarray(np.einsum("db,b...->d...", _draws(len(blocks)), blocks))
+
+
+@cache
+def _draws(count: int) -> Array:
+    return np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), _DRAWS).astype(np.float64)
 
 
 def _error(draws: Array, blocks: int) -> float:
