@@ -118,7 +118,7 @@ class Surroundings:
 
 
 def _near(in_order: pl.DataFrame, rollout: Rollout) -> pl.DataFrame:
-    first, last = in_order["at"].search_sorted([rollout.at - DAY, rollout.at + DAY], "left")
+    first, last = in_order["at"].search_sorted(pl.Series([rollout.at - DAY, rollout.at + DAY]), "left")
     return in_order[first:last]
 
 
