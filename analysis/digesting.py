@@ -8,7 +8,7 @@ import msgspec
 import polars as pl
 
 from analysis import chores, merging, price_rules, price_updates, sheets, tasking
-from analysis.core import history, releases
+from analysis.core import memory, releases
 from analysis.core.blame.evidence import SLOT
 from analysis.core.digest import MERGES, Terms, digest, digest_summary
 from ingest import blocks, database
@@ -54,7 +54,7 @@ def _reprice_summary(project: Project, span: Span) -> None:
 def _digest_block(project: Project, span: Span) -> None:
     period = period_of(span.start)
     earlier = sheets.before(project, "remembered", Span(period.start - PERIOD, span.start))
-    remembered = [sheets.prepared(entry, history.recall) for entry in _latest(earlier)]
+    remembered = [sheets.prepared(entry, memory.recall) for entry in _latest(earlier)]
     calls = blocks.read(project, span)
     if calls.is_empty() and span not in blocks.spans(project, span):
         return  # Filing has just halved it, and booked the halves.

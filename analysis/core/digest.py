@@ -6,7 +6,19 @@ from functools import partial
 
 import polars as pl
 
-from analysis.core import gaps, health, history, pricing, releases, rollups, summary, task_costs, twins, verdicts
+from analysis.core import (
+    gaps,
+    health,
+    history,
+    memory,
+    pricing,
+    releases,
+    rollups,
+    summary,
+    task_costs,
+    twins,
+    verdicts,
+)
 from analysis.core.advice import replay, signs
 from analysis.core.blame import evidence
 from ingest.records import BUCKETS, LABELS
@@ -53,7 +65,7 @@ def digest(calls: pl.DataFrame, remembered: list[pl.DataFrame], terms: Terms) ->
     judged = folded.with_columns(fresh["follows"]).select(_KEPT)
     return {
         "calls": judged,
-        "remembered": history.remember(calls, traced),
+        "remembered": memory.remember(calls, traced),
         "evidence": evidence.gather(priced),
         "task_parts": task_costs.parts(judged),
         **_rollups(judged, terms.zone),

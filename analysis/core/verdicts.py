@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from analysis.core.history import at, read, size, written
+from analysis.core.neighbours import at, read, size, written
 from ingest.records import Counters
 
 VERDICTS = ("unreported", "hit", "too_short", "not_cached", "first", "raced", "expired", "invalidated")

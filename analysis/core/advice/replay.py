@@ -10,7 +10,7 @@ from itertools import product
 
 import polars as pl
 
-from analysis.core.history import at, read, size
+from analysis.core.neighbours import at, read, size
 from analysis.core.pricing import PICO
 from ingest.records import BUCKETS, SECOND
 

@@ -9,7 +9,7 @@ from analysis.core.advice import replay
 from analysis.core.advice.replay import RATES, WRITE_RATE, rate
 from analysis.core.advice.traffic import TOTALS
 from analysis.core.blame.evidence import Situation
-from analysis.core.history import at, close_to, read, size, written
+from analysis.core.neighbours import at, close_to, read, size, written
 from analysis.core.pricing import PICO
 from ingest.records import DAY, LABELS, MINUTE, Counters
 

@@ -4,7 +4,7 @@ from enum import IntEnum
 
 import polars as pl
 
-from analysis.core.history import at, close_to, previous, read, size, written
+from analysis.core.neighbours import at, close_to, previous, read, size, written
 from analysis.core.pricing import PICO
 from ingest.records import MINUTE, Counters
 
