@@ -5,10 +5,11 @@ import sys
 from pathlib import Path
 
 
-def test_posted_calls_reach_the_figures_until_the_key_is_revoked(installation, server):
+def test_the_only_server_on_a_folder_takes_calls_until_the_key_is_revoked(installation, server):
     key, call = server.key(), {"model": "gpt-4.1", "tokens": {"uncached": 9}}
     server.post([call], key)
     assert server.settled_summary(server.key("read"))["totals"]["calls"] == 1
+    assert "Another `cachewatch serve` is running" in installation.run("serve", "--port", 0, check=False).stderr
     installation.run("key", "revoke", 1)
     assert server.request("/api/v1/calls", call, key).status == 401
     server.process.terminate()
