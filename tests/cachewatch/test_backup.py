@@ -74,13 +74,15 @@ with transaction.atomic():
 """
 
 
-def inside(installation, code):
-    """The `result` of running this code on the installation's database."""
-    script = f"import django, json\ndjango.setup()\nresult = None\n{code}\nprint(json.dumps(result))"
+def inside(installation, *steps):
+    """The `result` of running code, and commands given as lists, in one process on the installation's database."""
+    code = [step if isinstance(step, str) else f"main({step!r}, standalone_mode=False)" for step in steps]
+    start = "import django, json\nfrom cachewatch.cli import main\ndjango.setup()\nresult = None"
+    command = [sys.executable, "-c", "\n".join([start, *code, "print(json.dumps(result))"])]
     env = installation.env | {"DJANGO_SETTINGS_MODULE": "cachewatch.settings"}
-    done = subprocess.run([sys.executable, "-c", script], env=env, capture_output=True, text=True)
+    done = subprocess.run(command, env=env, cwd=installation.folder, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    return json.loads(done.stdout)
+    return json.loads(done.stdout.splitlines()[-1])
 
 
 def refusal(installation, *arguments):
@@ -107,12 +109,11 @@ def original(tmp_path_factory):
     story = Story([Prompt("support", chat, per_day=60, build=Build(SONNET, system=6000))], deploys, length=2 * DAY)
     original.calls = [record for record in story.records() if record.get("type", "call") == "call"]
     (original.folder / "calls.jsonl").write_text("\n".join(map(json.dumps, story.records())))
-    original.run("import", "--project", "shop", "calls.jsonl")
+    furnish = [["import", "--project", "shop", "calls.jsonl"], FURNISH, "made = result"]
     original.secrets, original.contents = inside(
-        original, f"{FURNISH}\nmade = result\n{CONTENTS}\nresult = made, result"
+        original, *furnish, CONTENTS, "result = made, result", ["backup", "instance.backup"]
     )
     original.backup = original.folder / "instance.backup"
-    original.run("backup", original.backup)
     yield original
     original.close()
 
@@ -139,7 +140,7 @@ def answers(server, original):
 def test_a_restored_instance_is_the_same_to_its_users(original, installation):
     assert original.backup.stat().st_mode & 0o777 == 0o600
     assert not installation.run("restore", original.backup).stderr
-    assert inside(installation, CONTENTS + NEXT_BATCH) == [original.contents, 5001]
+    assert inside(installation, CONTENTS, NEXT_BATCH) == [original.contents, 5001]
 
     server, secrets = installation.serve(), original.secrets
     totals, [finding] = answers(server, original)
@@ -178,7 +179,7 @@ def test_every_row_survives_the_way_to_postgresql_and_back(original, installatio
     assert "set CACHEWATCH_SECRET_KEY to what is now in" in installation.run("restore", original.backup).stderr
     installation.run("backup", on_sqlite.folder / "back.backup")
     assert "the value it had there" in on_sqlite.run("restore", "back.backup").stderr
-    assert inside(on_sqlite, CONTENTS + NEXT_BATCH) == [original.contents, 5001]
+    assert inside(on_sqlite, CONTENTS, NEXT_BATCH) == [original.contents, 5001]
 
 
 def test_a_failed_restore_leaves_nothing_and_a_full_database_is_refused(original, installation, tmp_path):
@@ -198,13 +199,12 @@ def test_an_earlier_releases_backup_is_migrated_and_a_later_ones_refused(origina
         "call_command('migrate', 'ingest', '0005', verbosity=0)\n"
         "connection.cursor().execute('INSERT INTO ingest_project (name, slug, time_zone, created_at) "
         "VALUES (%s, %s, %s, %s)', ['early', 'early', 'UTC', '2026-01-01 00:00:00'])",
+        ["backup", str(tmp_path / "early.backup")],
     )
-    on_sqlite.run("backup", tmp_path / "early.backup")
     assert "0006_retention" not in zipfile.Path(tmp_path / "early.backup", "cachewatch.json").read_text()
-    installation.run("user", "list")  # a database that was only migrated is empty
-    installation.run("restore", "early.backup")
     code = "from ingest.models import Project\nresult = list(Project.objects.values_list('name', 'retired_until'))"
-    assert inside(installation, code) == [["early", 0]]
+    # A database that was only migrated is empty.
+    assert inside(installation, ["migrate"], ["restore", "early.backup"], code) == [["early", 0]]
 
     later = altered(original.backup, tmp_path / "later", lambda m: m["migrations"].append(["ingest", "9999_later"]))
     assert "from a later Cachewatch" in refusal(installation, "restore", later)
