@@ -12,7 +12,7 @@ from itertools import islice
 
 import msgspec
 
-from ingest.limits import MAX_BYTES, MAX_MEGABYTES, MAX_PARTS, MAX_RECORDS, MAX_SPANS
+from ingest.limits import MAX_BYTES, MAX_CALLS, MAX_MEGABYTES, MAX_PARTS, MAX_RECORDS, MAX_SPANS
 
 _GZIP_MAGIC = b"\x1f\x8b"
 _GZIP_FORMAT = 16 + zlib.MAX_WBITS
@@ -45,6 +45,11 @@ def check_size(size: int) -> None:
 def check_count(records: int) -> None:
     if records > MAX_RECORDS:
         raise TooLarge(f"A request may hold at most {MAX_RECORDS:,} records. Send smaller batches.")
+
+
+def check_calls(calls: int) -> None:
+    if calls > MAX_CALLS:
+        raise TooLarge(f"A request may hold at most {MAX_CALLS:,} calls and advisor passes. Send smaller batches.")
 
 
 def check_spans(spans: int) -> None:

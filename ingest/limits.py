@@ -5,6 +5,7 @@ from typing import Annotated
 from msgspec import Meta
 
 MAX_RECORDS = 10_000
+MAX_CALLS = 50_000  # that a request's records stand for, since each advisor pass is a call
 MAX_SPANS = 200_000  # of any kind; those that are calls count as records too
 MAX_PARTS = 3_000_000  # fields and items, at any depth; real data reaches the size limit first
 MAX_BACKLOG = 20_000_000  # a project's calls that wait to be filed

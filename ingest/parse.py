@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 import msgspec
 
+from ingest.body import check_calls
 from ingest.calls import build_calls
 from ingest.checks import OUTCOMES, check_text, one_of
 from ingest.errors import Invalid, explain
@@ -68,6 +69,7 @@ class Parser:
         for index, text in enumerate(texts):
             try:
                 records += read(text)
+                check_calls(len(records))
             except Invalid as error:
                 rejected.append(Rejection(index, error.field, error.message))
         return records, rejected

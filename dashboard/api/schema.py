@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from drf_spectacular.utils import OpenApiParameter, OpenApiResponse, extend_schema
+from drf_spectacular.utils import OpenApiExample, OpenApiParameter, OpenApiResponse, extend_schema
 from rest_framework import serializers as s
 
 from analysis.core.blame.evidence import LINE
@@ -22,7 +22,12 @@ _SELECTION = [
         for label in LABELS
     ),
 ]
-GROUP_BY = OpenApiParameter("group_by", str, description="Labels, joined by commas; or, in the summary, tenant.")
+GROUP_BY = OpenApiParameter(
+    "group_by",
+    str,
+    description="Labels, joined by commas; or, in the summary, tenant.",
+    examples=[OpenApiExample("Two labels", "prompt,release"), OpenApiExample("Tenants", "tenant")],
+)
 INTERVAL = OpenApiParameter("interval", str, enum=list(STEPS), default="day", description="minute: up to 6 hours.")
 
 
@@ -71,10 +76,20 @@ class Bucket(Group):
     start = s.DateTimeField()
 
 
+class SummaryGroup(Group):
+    """A tenant has only labels, calls, cost_usd and hit_rate."""
+
+    def get_fields(self) -> dict[str, s.Field]:
+        fields = super().get_fields()
+        for name, field in fields.items():
+            field.required = name in ("labels", "calls", "cost_usd", "hit_rate")
+        return fields
+
+
 class Summary(s.Serializer):
     pending = s.BooleanField(help_text="True while accepted records are not yet in the figures and findings.")
     totals = Figures()
-    groups = Group(many=True)
+    groups = SummaryGroup(many=True)
 
 
 class Series(s.Serializer):
@@ -89,7 +104,9 @@ class Finding(s.ModelSerializer):
     class Meta:
         model = StoredFinding
         exclude = ["project", "key", "line", "judged_on", "evidence"]
-        extra_kwargs = {name: {"allow_null": True} for name in (*LABELS, "deploy", "layer", "fixed_by")}
+        extra_kwargs = {
+            name: {"allow_null": True} for name in (*LABELS, "deploy", "layer", "fixed_by", "expected_note")
+        }
 
 
 class Findings(s.Serializer):
