@@ -75,7 +75,9 @@ def database(folder: Path) -> dict[str, Any]:
         if not url.path.strip("/"):
             raise BadSetting("DATABASE_URL", "must end with the database's name.")
         config: dict[str, Any] = environ.Env.db_url_config(text("DATABASE_URL"))
-        return persistent | config | {"OPTIONS": {"connect_timeout": 10} | config.get("OPTIONS", {})}
+        # A server that vanishes without closing its connections must not hold a request for hours.
+        limits = {"connect_timeout": 10, "keepalives_idle": 10, "keepalives_interval": 5, "tcp_user_timeout": 30_000}
+        return persistent | config | {"OPTIONS": limits | config.get("OPTIONS", {})}
     return persistent | {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": folder / "cachewatch.sqlite3",
