@@ -60,18 +60,33 @@ def _digest_block(project: Project, span: Span) -> None:
         return  # Filing has just halved it, and booked the halves.
     tables = digest(calls, remembered, _terms(project, span))
 
-    old = {name: sheets.read(project, name, span) for name in ("remembered", "evidence", "task_parts")}
-    changed_slots = _changes(old["evidence"], tables["evidence"])["slot"]
-    changed_parts = _changes(old["task_parts"], tables["task_parts"])
-    prepared = sheets.pack(project, span, tables)
+    remembered_before = sheets.read(project, "remembered", span)
+    shown, changes = _uncovered(project, span, tables)
+    packed = sheets.pack(project, span, tables)
     with database.writing():
-        sheets.replace(project, span, prepared)
-        if old["remembered"] is None or not old["remembered"].equals(tables["remembered"]):
+        sheets.replace(project, span, packed)
+        if remembered_before is None or not remembered_before.equals(tables["remembered"]):
             chores.book(project, Step.DIGEST, [Span(span.end, period.end + PERIOD)])
-        if len(changed_slots):
-            first, last = changed_slots.sort().gather([0, -1])
+        if changes:
+            tasking.note_parts(project, shown, changes["task_parts"])
+        if changes and not changes["evidence"].is_empty():
+            first, last = changes["evidence"]["slot"].sort().gather([0, -1])
             chores.book(project, Step.BLAME, [Span(first * SLOT, (last + 1) * SLOT)])
-        tasking.note_parts(project, span, changed_parts)
+
+
+def _uncovered(project: Project, span: Span, tables: dict[str, pl.DataFrame]) -> tuple[Span, dict[str, pl.DataFrame]]:
+    """Where later stages will see a change once this block's sheets are stored, and the rows that differ.
+
+    They see a halved block's old sheets until its last half is digested, and then every half's at once.
+    """
+    old = next(iter(sheets.listing(project, "evidence", span)), span)
+    if old.end > span.end and blocks.overlapping(project, Span(span.end, old.end)).exists():
+        return span, {}
+    changes = {}
+    for name in ("evidence", "task_parts"):
+        halves = sheets.load(sheets.before(project, name, Span(old.start, span.start)))
+        changes[name] = _changes(sheets.read(project, name, span), pl.concat([*halves, tables[name]]))
+    return Span(old.start, old.end), changes
 
 
 def _latest(entries: list[sheets.Entry]) -> list[sheets.Entry]:

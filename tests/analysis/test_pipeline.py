@@ -89,3 +89,25 @@ def test_the_lock_is_free_again_after_a_failed_job(project, monkeypatch):
         assert held
     pipeline.catch_up(project)
     assert Query(project).totals()["calls"] == 1
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_stages_in_any_order_beside_arriving_calls_end_with_the_same_figures(project, monkeypatch, seed):
+    """Workers take a project's stages side by side, so any one can run while the others are half done."""
+    monkeypatch.setattr(blocks, "MAX_CALLS", 150)
+    deploys = [Deploy(1.5 * DAY, "v2", faults={"support": Fault(volatile="call")})]
+    records = Story([Prompt("support", chat, 80, completion=0.8)], deploys, 2 * DAY).records()
+    rng, racing = Random(seed), new_project()
+    waiting = [records[first : first + 100] for first in range(0, len(records), 100)]
+
+    def interrupt(running, depth):
+        if waiting and rng.random() < 0.5:
+            post(racing, waiting.pop(rng.randrange(min(3, len(waiting)))))
+        stage = rng.choice([stage for stage in pipeline.STAGES if stage not in running])
+        pipeline.STAGES[stage][1](racing, lambda done, total: depth and interrupt({*running, stage}, depth - 1))
+
+    while waiting or is_pending(racing):
+        interrupt(set(), 2)
+    feed(project, records)
+    assert results(racing) == results(project)
+    assert comparable_findings(racing) == comparable_findings(project) != []
