@@ -15,7 +15,7 @@ run: $(INSTALLED)
 	$(BIN)/cachewatch serve $(ARGS)
 
 test: $(INSTALLED)-dev $(NODE_TOOLS)
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses 3 --dist worksteal $(ARGS)
 
 lint: $(INSTALLED)-dev
 	$(BIN)/ruff check .

@@ -28,6 +28,8 @@ def burst(server, batches, seconds, first=0):
 def against_mlflow(options):
     batches = Batches(days=30)
     with scratch(options.postgres) as place, Cachewatch(*place) as ours:
+        time.sleep(3)
+        print(f"  Cachewatch: starts in {ours.start_seconds:.1f} s, idles in {memory_mb(ours.pid, 'VmRSS'):,.0f} MB")
         rate, size = burst(ours, batches, options.seconds)
         print(f"  Cachewatch: peak memory {memory_mb(ours.pid):,.0f} MB")
     with scratch(options.postgres) as place, Mlflow(*place, options.mlflow) as theirs:

@@ -67,7 +67,9 @@ class Cachewatch:
         self.otlp = self.writer | PROTOBUF
 
     def __enter__(self):
+        began = time.monotonic()
         self.server = self.installation.serve()
+        self.start_seconds = time.monotonic() - began
         self.url, self.pid = self.server.url, self.server.process.pid
         return self
 

@@ -4,9 +4,13 @@ import atexit
 import os
 import shutil
 import tempfile
+from urllib.parse import urlsplit
 
 os.environ["CACHEWATCH_DATA_DIR"] = tempfile.mkdtemp(prefix="cachewatch-test-")
 atexit.register(shutil.rmtree, os.environ["CACHEWATCH_DATA_DIR"], ignore_errors=True)
+if (worker := os.environ.get("PYTEST_XDIST_WORKER")) and (broker := os.environ.get("CACHEWATCH_BROKER_URL")):
+    # A Redis database each, or one test's worker would take another's jobs.
+    os.environ["CACHEWATCH_BROKER_URL"] = urlsplit(broker)._replace(path=f"/{int(worker[2:]) + 1}").geturl()
 
 from cachewatch.settings import *  # noqa: F403
 from cachewatch.settings import DATA_DIR, DATABASES
