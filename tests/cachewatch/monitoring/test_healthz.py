@@ -6,7 +6,8 @@ from django.db.models import F
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from analysis import pipeline
+from analysis import pipeline, tasks
+from cachewatch.celery import app
 from cachewatch.monitoring import watch
 from ingest.models import Step
 from tests.feeding import call, post
@@ -94,3 +95,10 @@ def test_a_long_rebuild_is_well_for_as_long_as_it_advances(client, project, wait
 
 def test_only_the_probe_answers_to_any_host(client, db):
     assert client.get("/sign-in", headers={"Host": "10.1.2.3"}).status_code == 400
+
+
+def test_the_sweep_task_writes_the_heartbeat(transactional_db, client, wait):
+    wait(3, sweeps=False)
+    assert jobs(client) == (503, "stalled")
+    app.tasks[tasks.sweep.name].apply(throw=True)
+    assert jobs(client) == (200, "ok")
