@@ -93,7 +93,7 @@ def _paths(finding):
         ),
         *("findings", "advice", f"deploys/{finding['deploy']}/verdict"),
     ]
-    return [*(f"/p/shop/{page}" for page in pages), *(f"/api/v1/{endpoint}" for endpoint in endpoints)]
+    return [*(f"/p/shop/{page}" for page in pages), *(f"/api/v1/{name}" for name in endpoints), "/metrics"]
 
 
 def mlflow_series(options):
