@@ -25,7 +25,7 @@ def check(export: Descriptor, body: bytes) -> None:
 def _walk(export: Descriptor, body: bytes) -> None:
     at = items = 0
     end, fields = len(body), _fields(export, {})
-    around = []
+    around: list[tuple[int, dict]] = []
     for _ in range(MAX_PARTS):
         while at >= end:
             if not around:
