@@ -11,6 +11,7 @@ import os
 from collections import Counter
 from contextlib import suppress
 from random import Random
+from urllib.parse import quote
 
 import pytest
 from google.protobuf.json_format import ParseError
@@ -19,7 +20,9 @@ from analysis import pipeline
 from ingest.keys import create_key
 from ingest.store import store
 from tests.exports import USED, as_protobuf, event, logs, span, traces
-from tests.faults.mutating import damaged, variant
+from tests.faults.mutating import NUMBERS, TEXTS, damaged, variant
+from tests.faults.sending import batches
+from tests.feeding import feed
 from tests.ingest import test_frameworks, test_usage
 from tests.ingest.files import reading, test_bedrock_log, test_claude_code, test_codex, test_responses
 from tests.ingest.otlp import test_reader
@@ -133,6 +136,14 @@ def test_posted_records(rng, post, check_the_project_works):
     check_the_project_works()
 
 
+def test_odd_records_amid_traffic_that_has_a_finding(rng, post, project, check_the_project_works):
+    for to, records in batches():
+        odd = [variant(rng, record | {"id": None}) for record in records if rng.random() < 0.05]
+        assert post(f"/api/v1/{to}", laid_out(rng, records + odd)).status_code in (200, 207)
+    check_the_project_works()
+    assert project.findings.exists()
+
+
 def test_otlp_on_both_wires(rng, post, check_the_project_works):
     answers = Counter()
     for _ in range(ROUNDS * 2):
@@ -147,6 +158,21 @@ def test_otlp_on_both_wires(rng, post, check_the_project_works):
     assert {status for _, status in answers} <= {200, 400, 415}
     assert all(answers[wire, status] for wire in ("json", "protobuf") for status in (200, 400))
     check_the_project_works()
+
+
+def test_parameters_of_the_read_api(rng, client, project):
+    feed(project, [CALL, TASK, DEPLOY])
+    headers = {"Authorization": f"Bearer {create_key(project, 'read')}"}
+    odd = [quote(str(value), safe="", errors="surrogatepass") for value in (*NUMBERS, *TEXTS, "9999-12-31")]
+    answers = Counter()
+    for _ in range(ROUNDS):
+        path = rng.choice(["summary", "series", "findings", "advice", f"deploys/{rng.choice([*odd, 'a'])}/verdict"])
+        names = rng.sample(["from", "to", "prompt", "service"], rng.randint(0, 2))
+        query = "&".join(f"{name}={rng.choice(odd)}" for name in names)
+        answer = client.get(f"/api/v1/{path}?{query}", headers=headers)
+        assert answer.status_code in (200, 400, 404), (path, query)
+        answers[answer.status_code] += 1
+    assert answers[200] and answers[400]
 
 
 def as_table(rng, rows):

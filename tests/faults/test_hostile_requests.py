@@ -129,6 +129,11 @@ def test_a_body_announced_as_huge_is_refused_unread(capped):
     assert capped.post(CALLS, b"", **{"Content-Length": str(100 * GIGABYTE)}) == 413
 
 
+def test_a_chunked_body_has_the_same_limit(capped):
+    assert capped.post(CALLS, iter([json.dumps(call(uncached=1)).encode()])) == 200
+    assert capped.post(CALLS, iter([b" " * MAX_BYTES, b"{}"])) == 413
+
+
 def test_a_deep_attribute_spoils_nothing(capped):
     value = b""
     for _ in range(2000):
