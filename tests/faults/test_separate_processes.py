@@ -35,8 +35,9 @@ def test_no_fault_of_a_process_or_a_service_changes_a_figure(postgresql, redis, 
 
     def restart_postgresql():
         postgresql.crash()
-        answers = [sender.server.request(path, {}, sender.ingest_key) for path in WRITES]
-        answers += [sender.server.request(f"/api/v1/{path}", key=sender.read_key) for path in READS]
+        asked = [(path, {}, keys.ingest) for path in WRITES] + [(f"/api/v1/{path}", None, keys.read) for path in READS]
+        with ThreadPoolExecutor(len(asked)) as pool:
+            answers = pool.map(lambda each: sender.server.request(*each), asked)
         assert {(answer.status, answer.headers["Retry-After"]) for answer in answers} == {(503, "5")}
         postgresql.start()
 
