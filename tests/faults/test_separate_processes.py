@@ -33,12 +33,15 @@ def test_no_fault_of_a_process_or_a_service_changes_a_figure(postgresql, redis, 
         sender.server.kill()
         sender.server = installation.web()
 
+    def refusal(request):
+        with sender.server.request(*request) as answer:
+            return answer.status, answer.headers["Retry-After"]
+
     def restart_postgresql():
         postgresql.crash()
         asked = [(path, {}, keys.ingest) for path in WRITES] + [(f"/api/v1/{path}", None, keys.read) for path in READS]
         with ThreadPoolExecutor(len(asked)) as pool:
-            answers = pool.map(lambda each: sender.server.request(*each), asked)
-        assert {(answer.status, answer.headers["Retry-After"]) for answer in answers} == {(503, "5")}
+            assert set(pool.map(refusal, asked)) == {(503, "5")}
         postgresql.start()
 
     sender.send(0.1, midway=kill_the_worker_in_a_job)
