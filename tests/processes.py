@@ -51,6 +51,17 @@ class Installation:
     def serve(self, *arguments, command="serve"):
         return self._start(Server, [command, "--port", "0", *arguments])
 
+    def serve_beside(self):
+        """A second `serve` on the same database. It gets a data folder of its own, because one cannot be shared."""
+        first = self.env
+        self.env = first | {"CACHEWATCH_DATA_DIR": str(self.folder / "beside")}
+        if "CACHEWATCH_DATABASE_URL" not in first:
+            self.env["CACHEWATCH_DATABASE_URL"] = f"sqlite:///{next(self.data_dir.glob('*.sqlite3'))}"
+        try:
+            return self.serve()
+        finally:
+            self.env = first
+
     def web(self, *arguments):
         """Like `worker` and `beat`, it needs PostgreSQL and Redis. It is one process unless told otherwise."""
         self._share_settings()

@@ -8,7 +8,7 @@ import polars as pl
 
 from analysis.core.blame.evidence import LAYERS, Situation
 from analysis.core.blame.explain import LAYER_NAMES
-from analysis.core.history import close_to, read, written
+from analysis.core.neighbours import close_to, read, written
 from analysis.core.pricing import PICO
 from analysis.core.rollups import floor_time
 from dashboard import formats, wording

@@ -26,7 +26,7 @@ def test_the_finding_leads_and_nothing_is_cut_or_shown_as_zero(monkeypatch, caps
     monkeypatch.setattr(analyze_report, "out", Console(width=width, markup=False))
     groups = [TOTALS | {"labels": {"prompt": "p" * 150, "model": "m"}}]
     faults = [FileRejection("a.csv", line, "", f"uncached is '{line}x'.", "file") for line in (2, 3)]
-    result = {"findings": [FINDING], "totals": TOTALS, "groups": groups}
+    result = {"findings": [FINDING], "totals": TOTALS, "groups": groups, "advice": []}
     analyze_report.show(result, Tally(3, 0, 2, faults), (START, END), UTC)
     printed = capsys.readouterr().out
     parts = [

@@ -9,6 +9,8 @@ def test_importing_twice_changes_nothing_and_can_be_rebuilt(installation, calls_
 
 
 def test_a_bad_line_is_named_and_counted_for_the_project(installation, calls_file):
+    installation.env.pop("CACHEWATCH_DATABASE_URL", None)
+    installation.env.pop("CACHEWATCH_BROKER_URL", None)
     assert (
         "calls.jsonl:2: The record is not valid JSON" in installation.run("import", "--project", "a", calls_file).stderr
     )

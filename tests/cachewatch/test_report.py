@@ -40,7 +40,7 @@ def test_two_workers_and_schedulers_send_one_copy_each_across_a_restart(installa
     addresses = [f"reader{number}@example.com" for number in range(20)]
     smtp.refusals["gone@example.com"] = "550 No such user"
     subscribe(installation, "gone@example.com", *addresses)
-    servers = [installation.serve(), installation.serve()]
+    servers = [installation.serve(), installation.serve_beside()]
     wait_for(lambda: len(smtp.messages) >= len(addresses))
     for server in servers:
         server.process.terminate()

@@ -20,7 +20,7 @@ destinations.create(name="Hook", kind="webhook", address=sys.argv[1])
 def test_a_break_and_its_fix_reach_mail_and_a_webhook_once_from_two_servers(installation, smtp, receiver):
     installation.env |= {"CACHEWATCH_EMAIL_URL": smtp.url, "CACHEWATCH_PRIVATE_DESTINATIONS": "127.0.0.1"}
     server = installation.serve()
-    installation.serve()
+    installation.serve_beside()
     key = server.key()
     env = installation.env | {"DJANGO_SETTINGS_MODULE": "cachewatch.settings"}
     subprocess.run([sys.executable, "-c", _ADD, receiver.url], env=env, check=True)
