@@ -64,6 +64,13 @@ def _empty_database_url():
         admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 
+def pytest_collection_modifyitems(config, items):
+    """Tests marked `postgresql` belong to the run on PostgreSQL alone."""
+    if not os.environ.get("CACHEWATCH_DATABASE_URL"):
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("postgresql")])
+        items[:] = [item for item in items if not item.get_closest_marker("postgresql")]
+
+
 def _fail_a_skip_in_ci(report):
     if report.skipped and not hasattr(report, "wasxfail") and os.environ.get("CI") == "true":
         report.outcome = "failed"

@@ -56,7 +56,9 @@ class Installation:
         first = self.env
         self.env = first | {"CACHEWATCH_DATA_DIR": str(self.folder / "beside")}
         if "CACHEWATCH_DATABASE_URL" not in first:
-            self.env["CACHEWATCH_DATABASE_URL"] = f"sqlite:///{next(self.data_dir.glob('*.sqlite3'))}"
+            database = next(self.data_dir.glob("*.sqlite3"))
+            (self.folder / "beside").mkdir()
+            (self.folder / "beside" / database.name).symlink_to(database)
         try:
             return self.serve()
         finally:

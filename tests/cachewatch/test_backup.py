@@ -1,5 +1,4 @@
 import json
-import os
 import subprocess
 import sys
 import zipfile
@@ -173,7 +172,7 @@ def test_a_restored_instance_is_the_same_to_its_users(original, installation):
     assert entered == {ledger.key_of(*each) for each in ids}
 
 
-@pytest.mark.skipif(not os.environ.get("CACHEWATCH_DATABASE_URL"), reason="needs PostgreSQL")
+@pytest.mark.postgresql
 def test_every_row_survives_the_way_to_postgresql_and_back(original, installation, on_sqlite):
     installation.env["CACHEWATCH_SECRET_KEY"] = "another secret" * 3
     assert "set CACHEWATCH_SECRET_KEY to what is now in" in installation.run("restore", original.backup).stderr

@@ -26,10 +26,8 @@ def comparable(findings):
     ]
 
 
-@pytest.mark.skipif(
-    not (os.environ.get("CACHEWATCH_DATABASE_URL") and os.environ.get("CACHEWATCH_BROKER_URL")),
-    reason="needs PostgreSQL and Redis",
-)
+@pytest.mark.postgresql
+@pytest.mark.skipif(not os.environ.get("CACHEWATCH_BROKER_URL"), reason="needs Redis")
 def test_two_webs_and_two_workers_share_a_project_and_agree_with_analyze(installation, tmp_path):
     prompts = [Prompt("support", chat, per_day=150), Prompt("coder", agent, per_day=20)]
     deploys = [Deploy(1 * DAY, "fine"), Deploy(2 * DAY, "guilty", faults={"support": Fault(volatile="call")})]
