@@ -144,6 +144,7 @@ def test_a_time_without_an_offset_is_in_the_projects_zone(post, project, stored_
     assert len({call.at for call in stored_calls()}) == 1
 
 
+@pytest.mark.django_db(transaction=True)
 def test_a_database_that_refuses_the_write_is_a_503_and_the_retry_is_new(post):
     with connection.cursor() as cursor:
         cursor.execute("ALTER TABLE ingest_batch RENAME TO away")
