@@ -1,7 +1,7 @@
 """How `cachewatch web` runs gunicorn. Nothing is preloaded, since Polars hangs in a forked child."""
 
 wsgi_app = "cachewatch.wsgi:application"
-worker_class = "gthread"
+worker_class = "cachewatch.gunicorn_worker.Worker"
 proc_name = "cachewatch"
 loglevel = "warning"
 # The first start on a machine compresses the static files.
