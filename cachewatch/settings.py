@@ -79,6 +79,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "dashboard.outage.DatabaseOutage",
 ]
 ROOT_URLCONF = "cachewatch.urls"
 WSGI_APPLICATION = "cachewatch.wsgi.application"

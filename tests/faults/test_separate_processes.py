@@ -4,6 +4,7 @@ import operator
 from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
+import pytest
 
 from tests.faults.sending import Keys, Sender
 from tests.processes import wait_for
@@ -12,6 +13,7 @@ READS = ("summary", "series", "findings", "advice", "deploys/good/verdict")
 WRITES = (*(f"/api/v1/{to}" for to in ("calls", "tasks", "deploys", "litellm")), "/v1/traces", "/v1/logs")
 
 
+@pytest.mark.any_database
 def test_no_fault_of_a_process_or_a_service_changes_a_figure(postgresql, redis, installation, clean_results):
     installation.env |= {"CACHEWATCH_DATABASE_URL": postgresql.url, "CACHEWATCH_BROKER_URL": redis.url}
     keys = Keys.made_in(installation)
@@ -40,6 +42,7 @@ def test_no_fault_of_a_process_or_a_service_changes_a_figure(postgresql, redis, 
     def restart_postgresql():
         postgresql.crash()
         asked = [(path, {}, keys.ingest) for path in WRITES] + [(f"/api/v1/{path}", None, keys.read) for path in READS]
+        asked += [("/metrics", None, keys.read), ("/p/shop/", None, None, {"Cookie": "cachewatch_session=signed-in"})]
         with ThreadPoolExecutor(len(asked)) as pool:
             assert set(pool.map(refusal, asked)) == {(503, "5")}
         postgresql.start()
