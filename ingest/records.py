@@ -56,7 +56,7 @@ class Call(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
     tool: str = ""
     tenant: str = ""
     cache_scope: str = ""
-    service_tier: str = ""  # "batch", "flex", "priority" or "fast"; empty for the standard tier
+    service_tier: str = ""  # "batch", "flex", "priority", "fast" or "ultrafast"; empty for the standard tier
     region: str = ""
     cache_ttl: int | None = None  # seconds
     conversation: str = ""
