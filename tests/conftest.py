@@ -11,6 +11,8 @@ from ingest.models import Project
 from tests.mailbox import smtp  # noqa: F401
 from tests.processes import Installation
 
+_DATABASE_FIXTURES = {"db", "transactional_db", "django_db_setup", "live_server", "installation"}
+
 
 @pytest.fixture
 def project(db):
@@ -64,8 +66,11 @@ def _empty_database_url():
         admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
-    """Tests marked `postgresql` belong to the run on PostgreSQL alone."""
+    for item in items:
+        if not (item.get_closest_marker("django_db") or _DATABASE_FIXTURES & set(item.fixturenames)):
+            item.add_marker("any_database")
     if not os.environ.get("CACHEWATCH_DATABASE_URL"):
         config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("postgresql")])
         items[:] = [item for item in items if not item.get_closest_marker("postgresql")]

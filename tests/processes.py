@@ -4,14 +4,17 @@ import json
 import os
 import re
 import signal
+import sqlite3
 import subprocess
 import sys
 import time
 import urllib.error
 import urllib.request
 import uuid
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
+
+import psycopg
 
 PATIENCE_SECONDS = 90
 _direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -44,6 +47,11 @@ class Installation:
         )
         assert not check or done.returncode == 0, done.stderr
         return done
+
+    def database(self):
+        if url := self.env.get("CACHEWATCH_DATABASE_URL"):
+            return psycopg.connect(url)
+        return closing(sqlite3.connect(self.data_dir / "cachewatch.sqlite3"))
 
     def key(self, scope="ingest", project="shop"):
         return self.run("key", "create", "--project", project, "--scope", scope).stdout.strip()

@@ -135,6 +135,7 @@ def test_late_data_that_clears_a_deploy_withdraws_its_finding(project):
     assert (blamed["deploy"], project.findings.get(key=blamed["id"]).status) == ("v2", "withdrawn")
 
 
+@pytest.mark.any_database
 def test_fed_live_for_days_it_reaches_the_findings_of_one_pass_and_raises_no_others(project):
     deploys = [Deploy(n * 7 * HOUR, f"r{n}", edits={"support": Build()} if n % 2 else {}) for n in range(1, 13)]
     deploys += [Deploy(1.55 * DAY, "bad", faults={"support": TIMESTAMP}), Deploy(2.45 * DAY, "fix", fixes=["support"])]

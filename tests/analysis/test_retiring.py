@@ -1,6 +1,7 @@
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 
+import polars as pl
 import pytest
 
 from analysis import pipeline, price_rules, projects
@@ -9,6 +10,8 @@ from cachewatch.simulator import DAY, Build, Deploy, Fault, Prompt, Story, agent
 from dashboard.queries import Query, extent
 from ingest.keys import create_key
 from ingest.models import SeenId
+from ingest.records import HOUR
+from ingest.spans import PERIOD
 from tests.feeding import call, feed, judged, new_project
 
 START = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0) - timedelta(days=30)
@@ -38,7 +41,8 @@ def figures(project):
 
 def test_old_calls_go_and_their_figures_stay(pair):
     project, whole = pair
-    assert 0.45 < judged(project).height / judged(whole).height < 0.6
+    assert project.horizon - PERIOD - 2 * HOUR < project.retired_until < project.horizon
+    assert judged(project)["at"].equals(judged(whole).filter(pl.col("at") >= project.retired_until)["at"])
     assert SeenId.objects.count() == judged(project).height + judged(whole).height - 2
     assert project.task_ends.count() < whole.task_ends.count()
     assert figures(project) == figures(whole)

@@ -35,6 +35,7 @@ def scripted(installation):
         mock.shutdown()
 
 
+@pytest.mark.any_database
 def test_the_documented_canary_step_gates_a_release(installation, server):
     good = "web/1.2 größe 100%"
     key, read = server.key(), server.key("read")

@@ -1,6 +1,9 @@
+import pytest
+
 from cachewatch.simulator.demo import GUILTY_RELEASE
 
 
+@pytest.mark.any_database
 def test_the_printed_link_opens_on_the_guilty_deploy(installation, browser):
     page = browser.new_page()
     page.goto(installation.serve(command="demo").setup_link)

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.ingest.files.reading import write
 from tests.ingest.files.test_bedrock_log import LOG
 from tests.ingest.files.test_claude_code import answer
@@ -6,6 +8,7 @@ from tests.ingest.files.test_read import EXPORT
 from tests.snippets import Reader, snippets
 
 
+@pytest.mark.any_database
 def test_each_example_reads_its_call(server):
     reader = Reader(server)
     reader.env["HOME"] = str(home := reader.folder / "home")

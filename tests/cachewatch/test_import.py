@@ -1,7 +1,3 @@
-import sqlite3
-from contextlib import closing
-
-
 def test_importing_twice_changes_nothing_and_can_be_rebuilt(installation, calls_file):
     assert installation.run("import", "--project", "shop", calls_file).stdout.startswith("1 imported, 0 already")
     assert installation.run("import", "--project", "shop", calls_file).stdout.startswith("0 imported, 1 already")
@@ -9,10 +5,8 @@ def test_importing_twice_changes_nothing_and_can_be_rebuilt(installation, calls_
 
 
 def test_a_bad_line_is_named_and_counted_for_the_project(installation, calls_file):
-    installation.env.pop("CACHEWATCH_DATABASE_URL", None)
-    installation.env.pop("CACHEWATCH_BROKER_URL", None)
     assert (
         "calls.jsonl:2: The record is not valid JSON" in installation.run("import", "--project", "a", calls_file).stderr
     )
-    with closing(sqlite3.connect(next(installation.data_dir.glob("*.sqlite3")))) as database:
+    with installation.database() as database:
         assert database.execute("SELECT source, count FROM ingest_refusal").fetchall() == [("file", 1)]

@@ -1,10 +1,13 @@
 import re
 import subprocess
 
+import pytest
+
 from tests.mailbox import text_of
 from tests.processes import wait_for
 
 
+@pytest.mark.any_database
 def test_an_owner_who_forgets_the_password_gets_back_in_by_mail_link_or_prompt(installation, smtp, browser):
     installation.env["CACHEWATCH_EMAIL_URL"] = smtp.url
     server, page = installation.serve(), browser.new_page()

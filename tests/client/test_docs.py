@@ -1,3 +1,5 @@
+import pytest
+
 from tests.client.mocks import CLAUDE
 from tests.snippets import Reader, Snippet, snippets
 
@@ -21,6 +23,7 @@ with contextlib.suppress(anthropic.BadRequestError):
 """
 
 
+@pytest.mark.any_database
 def test_the_python_examples_reach_a_real_server(server, provider):
     provider.refusals = [(400, {})]
     reader = Reader(server, ANTHROPIC_BASE_URL=provider.url, ANTHROPIC_API_KEY="key")

@@ -76,6 +76,7 @@ def test_nothing_is_sent_without_a_key(run, app_env, collector):
     assert collector.requests == []
 
 
+@pytest.mark.any_database
 def test_the_documented_example_reaches_a_real_server(run, server):
     reader = Reader(server)
     (example,) = snippets("client.md", "ts")

@@ -1,11 +1,13 @@
 from datetime import UTC, datetime, timedelta
 
+import pytest
 from playwright.sync_api import expect
 
 from cachewatch.simulator import DAY, Deploy, Fault, Prompt, Story, chat
 from tests.dashboard.test_browser import GUILTY, sign_up_and_in
 
 
+@pytest.mark.any_database
 def test_from_the_overview_to_a_finding_to_the_turn_that_broke(server, browser):
     page, complaints = browser.new_page(viewport={"width": 360, "height": 700}), []
     page.on("console", lambda message: complaints.append(message.text))

@@ -1,4 +1,3 @@
-import os
 import shutil
 from contextlib import closing
 
@@ -6,10 +5,6 @@ import pytest
 
 from tests.faults import sending, services
 from tests.processes import Installation
-
-# These need only one run, so the run on PostgreSQL leaves them out. A file that is named still runs.
-if os.environ.get("CACHEWATCH_DATABASE_URL"):
-    collect_ignore_glob = ["test_*_process*.py", "test_hostile_requests.py", "test_schema.py", "test_fuzzing.py"]
 
 
 class Prepared:

@@ -4,11 +4,14 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 from tests.faults.sending import Keys, Sender
 
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
 
 
+@pytest.mark.any_database
 def test_every_answer_is_one_that_the_schema_describes(installation, server):
     sender = Sender(server, Keys.made_in(installation))
     sender.send_the_rest()

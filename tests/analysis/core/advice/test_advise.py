@@ -22,6 +22,7 @@ from cachewatch.simulator import (
 from dashboard.advising import advice_for
 from tests.feeding import call, feed
 
+pytestmark = pytest.mark.any_database
 LONG = Build(ttl=HOUR)
 
 
