@@ -1,7 +1,7 @@
 """The traffic, tasks and findings around some rollouts, loaded once for them all."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import polars as pl
@@ -35,6 +35,7 @@ class Surroundings:
         self._span = Span(max(min(times) // DAY - 2, 0) * DAY, (max(times) // DAY + 3) * DAY)
         findings = project.findings.exclude(status=Finding.Status.WITHDRAWN).defer("evidence")
         self._findings = {(finding.line, to_micros(finding.started_at)): finding for finding in findings}
+        self._tasks_by = cache(self._named_tasks)
 
     def judge(self, rollout: Rollout) -> Judgement:
         hours = self._around(rollout)
@@ -65,26 +66,19 @@ class Surroundings:
 
     def task_cost(self, rollout: Rollout, previous: str | None, place: dict[str, str]) -> Shift:
         """Cost per completed task on the deploy, and on the one before it at the same mix of prompts."""
-        if self._tasks is None:
+        if (tasks := self._tasks_by(rollout.label, *place.items())) is None:
             return Shift()
-        hours, members = self._tasks
         name = pl.col(rollout.label)
-        # A task that ran across a deploy belongs to neither side.
-        sides = (
-            members.filter(_in(place))
-            .group_by("labels")
-            .agg(name.first(), kind=pl.col("prompt").unique().hash().sum(), whole=name.n_unique() == 1)
-            .filter("whole")
+        is_after = (name == rollout.name) & (_at > rollout.at - HOUR)
+        is_before = (name == (previous or "")) & (_at <= rollout.at)
+        sums = pl.col("tasks", "completed", "task_cost")
+        both = (
+            _near(tasks, rollout)
+            .select("kind", sums * is_after, (sums * is_before).name.suffix("_before"))
+            .group_by("kind")
+            .sum()
+            .filter(pl.col("tasks") > 0, pl.col("tasks_before") > 0)
         )
-        tasks = _near(hours, rollout).join(sides, on="labels")
-        after, before = (
-            tasks.filter(side).group_by("kind").agg(pl.col("tasks", "completed", "task_cost").sum().cast(pl.Float64))
-            for side in (
-                (name == rollout.name) & (_at > rollout.at - HOUR),
-                (name == (previous or "")) & (_at <= rollout.at),
-            )
-        )
-        both = after.join(before, on="kind", suffix="_before")
         if min(both["completed"].sum(), both["completed_before"].sum()) < MIN_TASKS:
             return Shift()
         weight = pl.col("tasks") / pl.col("tasks_before")
@@ -93,6 +87,20 @@ class Surroundings:
             after=pl.col("task_cost").sum() / pl.col("completed").sum() / PICO,
         )
         return Shift(*costs.row(0))
+
+    def _named_tasks(self, label: str, *place: tuple[str, str]) -> pl.DataFrame | None:
+        """A task that ran across a deploy belongs to neither side."""
+        if self._tasks is None:
+            return None
+        hours, members = self._tasks
+        name = pl.col(label)
+        sides = (
+            members.filter(_in(dict(place)))
+            .group_by("labels")
+            .agg(name.first(), kind=pl.col("prompt").unique().hash().sum(), whole=name.n_unique() == 1)
+            .filter("whole")
+        )
+        return hours.join(sides, on="labels", maintain_order="left").cast({pl.Int128: pl.Float64})
 
     def _around(self, rollout: Rollout) -> pl.DataFrame | None:
         if self._hours is None:

@@ -10,7 +10,7 @@ import polars as pl
 from analysis.core.advice import proposals
 from analysis.core.advice.instructions import instructions
 from analysis.core.advice.proposals import Proposal
-from analysis.core.advice.traffic import POLICY, TOTALS, Traffic
+from analysis.core.advice.traffic import TOTALS, Rows, Traffic, policies, total
 from ingest.records import DAY, to_datetime
 
 MONTH = 30 * DAY
@@ -61,29 +61,30 @@ def advise(signs: pl.DataFrame, crossings: pl.DataFrame, excused: Sequence[Excus
         pl.col("calls") * 20 >= pl.col("calls").max().over(*_SUBJECT, "at")
     )
     is_deploy = pl.struct(*_SUBJECT, "release", "prompt_version").is_first_distinct()
-    units = units.with_columns(shown_policy=pl.when(is_telling).then(POLICY), is_deploy=is_deploy)
+    units = units.with_columns(is_telling=is_telling, is_deploy=is_deploy)
     end = units.select(pl.col("last_at").max()).item()
     by_subject = clocks.partition_by(_SUBJECT, as_dict=True)
-    for subject, rows in units.partition_by(_SUBJECT, as_dict=True).items():
+    starts = units.select(pl.struct(_SUBJECT).is_first_distinct().arg_true()).to_series().to_numpy()
+    for rows in np.split(units.to_numpy(structured=True), starts[1:]):
+        subject = rows[_SUBJECT][0].item()
         labels = {name: value or None for name, value in zip(_SUBJECT, subject, strict=True)}
         result.what_if += [labels | row for row in _what_if(rows)]
         for stretch in excused:
             if stretch[:2] == subject[:2]:
-                rows = rows.filter((pl.col("last_at") < stretch.start) | (pl.col("first_at") > stretch.end))
-        if not rows.is_empty():
+                rows = rows[(rows["last_at"] < stretch.start) | (rows["first_at"] > stretch.end)]
+        if len(rows):
             _advise_prompt(result, labels, rows, by_subject.get(subject), end)
     result.advice.sort(key=lambda row: -row["saving_per_month_usd"])
     result.realised.sort(key=lambda row: row["since"], reverse=True)
     return result
 
 
-def _traffic(rows: pl.DataFrame) -> Traffic:
-    totals = rows.lazy().select(*TOTALS, versions=pl.col("prompt_version").n_unique()).with_columns(POLICY)
-    sums = totals.collect(engine="in-memory").row(0, named=True)
-    return Traffic(rows["provider"][0], rows["model"][0], sums)
+def _traffic(rows: Rows) -> Traffic:
+    sums = total(rows) | {"versions": len(set(rows["prompt_version"]))}
+    return Traffic(str(rows["provider"][0]), str(rows["model"][0]), sums)
 
 
-def _what_if(rows: pl.DataFrame) -> Iterator[Row]:
+def _what_if(rows: Rows) -> Iterator[Row]:
     switch = _policy_switch(rows)
     traffic = replace(_traffic(rows), is_mixed=switch is not None)
     in_force = switch[1] if switch else traffic.policy
@@ -103,7 +104,7 @@ def _what_if(rows: pl.DataFrame) -> Iterator[Row]:
         }
 
 
-def _advise_prompt(result: Advice, labels: Row, rows: pl.DataFrame, clocks: pl.DataFrame | None, end: int) -> None:
+def _advise_prompt(result: Advice, labels: Row, rows: Rows, clocks: pl.DataFrame | None, end: int) -> None:
     since = 0
     for place, topics in _changes(rows):
         before, after = _traffic(rows[:place]), _traffic(rows[place:])
@@ -121,7 +122,7 @@ def _advise_prompt(result: Advice, labels: Row, rows: pl.DataFrame, clocks: pl.D
     result.advice += [labels | _row(each, traffic, a_month, found[0]) for each in found]
 
 
-def _proposals(traffic: Traffic, rows: pl.DataFrame, clocks: pl.DataFrame | None) -> list[Proposal]:
+def _proposals(traffic: Traffic, rows: Rows, clocks: pl.DataFrame | None) -> list[Proposal]:
     found = proposals.propose(traffic)
     if clocks is not None and traffic["clock_usd"] > 0 and all(each.topic != "changing" for each in found):
         during = clocks.filter(pl.col("at").is_between(rows["at"].min(), rows["at"].max()))
@@ -153,15 +154,15 @@ def _clock_breaks(crossings: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _changes(rows: pl.DataFrame) -> Iterator[tuple[int, tuple[str, ...]]]:
+def _changes(rows: Rows) -> Iterator[tuple[int, tuple[str, ...]]]:
     """The places since which the policy has been another or some waste has been gone, and the advice so followed."""
     if switch := _policy_switch(rows):
         place, policy = switch
         yield place, ("policy", policy, *(("on", "on_long") if policy != "off" else ()))
-    size = rows["off"].to_numpy().cumsum()
-    variant = rows["is_deploy"].to_numpy()
+    size = rows["off"].cumsum()
+    variant = rows["is_deploy"]
     for sign, topic in _SIGNS.items():
-        waste = rows[sign].to_numpy().cumsum()
+        waste = rows[sign].cumsum()
         if len(size) < 2 or waste[-1] <= 0:
             continue
         # Where the waste so far is furthest ahead of its average pace, among the places where a deploy began.
@@ -169,17 +170,17 @@ def _changes(rows: pl.DataFrame) -> Iterator[tuple[int, tuple[str, ...]]]:
         last = int(lead.argmax())
         rest = size[-1] - size[last]
         is_settled = rows["calls"][last + 1 :].sum() >= _SETTLED_CALLS and (
-            topic != "clock" or rows["at"][last + 1 :].n_unique() > 2
+            topic != "clock" or len(set(rows["at"][last + 1 :])) > 2
         )
         if lead[last] > 0 and is_settled and (waste[-1] - waste[last]) / rest < waste[last] / size[last] / 4:
             yield last + 1, (topic,)
 
 
-def _policy_switch(rows: pl.DataFrame) -> tuple[int, str] | None:
-    shown = rows["shown_policy"]
-    places, policies = shown.is_not_null().to_numpy().nonzero()[0], shown.drop_nulls().to_numpy()
-    differing = (policies != policies[-1:]).nonzero()[0]
-    return (int(places[differing[-1] + 1]), policies[-1]) if len(differing) else None
+def _policy_switch(rows: Rows) -> tuple[int, str] | None:
+    places = rows["is_telling"].nonzero()[0]
+    shown = policies(rows)[places]
+    differing = (shown != shown[-1:]).nonzero()[0]
+    return (int(places[differing[-1] + 1]), str(shown[-1])) if len(differing) else None
 
 
 def _row(proposal: Proposal, traffic: Traffic, a_month: float, best: Proposal) -> Row:
@@ -204,14 +205,14 @@ def _row(proposal: Proposal, traffic: Traffic, a_month: float, best: Proposal) -
     }
 
 
-def _realised(taken: Proposal, before: Traffic, after: Traffic, first: pl.DataFrame, end: int) -> Row:
+def _realised(taken: Proposal, before: Traffic, after: Traffic, first: np.void, end: int) -> Row:
     """Both savings are for the traffic since, taking its cost with no cache as the measure of its size."""
     size = after["off"] * MONTH / max(end - after["first_at"], DAY)
     return {
         "action": taken.action,
         "since": to_datetime(after["first_at"]),
-        "release": first["release"][0] or None,
-        "prompt_version": first["prompt_version"][0] or None,
+        "release": str(first["release"]) or None,
+        "prompt_version": str(first["prompt_version"]) or None,
         "calls": int(after["calls"]),
         "predicted_per_month_usd": _tidy(taken.saving.usd / before["off"] * size),
         "realised_per_month_usd": _tidy((before.share("actual", "off") - after.share("actual", "off")) * size),

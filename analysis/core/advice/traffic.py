@@ -1,26 +1,41 @@
 """One prompt's calls on one model over some stretch, and what they would have cost under each policy."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from analysis.core.advice.replay import PING_PLANS
 from ingest.records import SECOND
 
 _RULES = ["writes", "offers_long", "short_life", "long_life", "minimum", "last_at"]
-TOTALS = [pl.col(pl.Float64).sum(), pl.col(_RULES).max(), pl.col("first_at", "least_input").min()]
-# The policy that a row of such totals was made under.
-POLICY = (
-    pl.when(pl.col("guessed") > 0.5 * pl.col("calls"))
-    .then(pl.lit("off"))
-    .when(pl.col("pings") > 0.02 * pl.col("calls"))
-    .then(pl.lit("keepalive"))
-    .when(pl.col("written_long") > 0.5 * pl.col("written"))
-    .then(pl.lit("long"))
-    .otherwise(pl.lit("short"))
-    .alias("policy")
-)
+_FIRSTS = ["first_at", "least_input"]
+TOTALS = [pl.col(pl.Float64).sum(), pl.col(_RULES).max(), pl.col(_FIRSTS).min()]
+
+Rows = NDArray[Any]  # records of such totals, which suit many small steps better than a frame
+
+
+def policies(totals: Any) -> NDArray[np.str_]:
+    """The policy that each row of totals was made under."""
+    signs = {
+        "off": totals["guessed"] > 0.5 * totals["calls"],
+        "keepalive": totals["pings"] > 0.02 * totals["calls"],
+        "long": totals["written_long"] > 0.5 * totals["written"],
+    }
+    return np.select(list(signs.values()), list(signs), "short")
+
+
+def total(rows: Rows) -> dict[str, Any]:
+    """`TOTALS`, for records."""
+    summed = [name for name, (kind, *_) in (rows.dtype.fields or {}).items() if kind == np.float64]
+    return {
+        **{name: float(rows[name].sum()) for name in summed},
+        **{name: rows[name].max().item() for name in _RULES},
+        **{name: rows[name].min().item() for name in _FIRSTS},
+    }
 
 
 class Estimate(NamedTuple):
@@ -52,10 +67,10 @@ class Traffic:
     def share(self, part: str, whole: str = "calls") -> float:
         return float(self[part] / self[whole]) if self[whole] else 0.0
 
-    @property
+    @cached_property
     def policy(self) -> str:
         """The one in force."""
-        return str(self["policy"])
+        return str(policies(self.sums))
 
     @property
     def offered(self) -> list[str]:
