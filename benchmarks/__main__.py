@@ -30,12 +30,14 @@ parser.add_argument(
     default=Path(tempfile.gettempdir(), "cachewatch-mlflow"),
     help="its environment, made if need be",
 )
-parser.add_argument("--keep", type=Path, help="a folder that keeps the ten million calls between runs on SQLite")
+parser.add_argument("--keep", type=Path, help="a backup file that keeps the ten million calls between runs")
+parser.add_argument("--redis", metavar="URL", default="", help="with --postgres: run web, worker and beat apart")
 options = parser.parse_args()
 if unknown := set(options.parts) - set(PARTS):
     parser.error(f"no such part: {', '.join(sorted(unknown))}")
 
-print(f"{'PostgreSQL' if options.postgres else 'SQLite'}, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}")
+database = "PostgreSQL and Redis" if options.redis else "PostgreSQL" if options.postgres else "SQLite"
+print(f"{database}, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}")
 for name in options.parts or PARTS:
     print(name, flush=True)
     PARTS[name](options)

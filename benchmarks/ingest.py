@@ -7,7 +7,7 @@ import time
 import msgspec
 
 from benchmarks import load, traffic
-from benchmarks.servers import Cachewatch, Mlflow, memory_mb, scratch
+from benchmarks.servers import Mlflow, installed, scratch
 from benchmarks.spans import SPANS, Batches
 
 SUSTAINED = 5000
@@ -27,11 +27,11 @@ def burst(server, batches, seconds, first=0):
 
 def against_mlflow(options):
     batches = Batches(days=30)
-    with scratch(options.postgres) as place, Cachewatch(*place) as ours:
+    with installed(options) as ours, ours:
         time.sleep(3)
-        print(f"  Cachewatch: starts in {ours.start_seconds:.1f} s, idles in {memory_mb(ours.pid, 'VmRSS'):,.0f} MB")
+        print(f"  Cachewatch: starts in {ours.start_seconds:.1f} s, idles in {ours.memory_mb('VmRSS'):,.0f} MB")
         rate, size = burst(ours, batches, options.seconds)
-        print(f"  Cachewatch: peak memory {memory_mb(ours.pid):,.0f} MB")
+        print(f"  Cachewatch: peak memory {ours.memory_mb():,.0f} MB")
     with scratch(options.postgres) as place, Mlflow(*place, options.mlflow) as theirs:
         their_rate, their_size = burst(theirs, batches, options.seconds)
     print(f"  {rate / their_rate:.1f} times MLflow's rate, on 1/{their_size / size:.0f} of its disk")
@@ -42,7 +42,7 @@ def json_requests(options):
     for size in (1000, 1):
         # A placeholder in each id, so that no request repeats another.
         body = msgspec.json.encode([call | {"id": f"########-{call['id']}"} for call in calls[:size]])
-        with scratch(options.postgres) as place, Cachewatch(*place) as server:
+        with installed(options) as server, server:
             sent, taken = load.post_for(
                 options.seconds / 3,
                 server.url,
@@ -55,7 +55,7 @@ def json_requests(options):
 
 
 def sustained(options):
-    with scratch(options.postgres) as place, Cachewatch(*place) as server:
+    with installed(options) as server, server:
         keep_pace(server, options.seconds * 4)
 
 
@@ -77,7 +77,7 @@ def keep_pace(server, seconds):
         f"  {sender.rate:,.0f} calls a second for {seconds:.0f} s: "
         f"a new call showed in {sorted(waits)[len(waits) // 2]:.1f} s (median) and {max(waits):.1f} s (worst); "
         f"settled {time.monotonic() - began:.0f} s later; "
-        f"peak memory {memory_mb(server.pid):,.0f} MB"
+        f"peak memory {server.memory_mb():,.0f} MB"
     )
 
 
@@ -96,9 +96,8 @@ def steady_sender(server, seconds):
 
 
 def commands(options):
-    with scratch(options.postgres) as (folder, database):
-        installation = Cachewatch(folder, database)
-        small, large = folder / "small.jsonl", folder / "large.jsonl"
+    with installed(options) as installation:
+        small, large = installation.folder / "small.jsonl", installation.folder / "large.jsonl"
         traffic.write(large, days=9)
         with large.open() as lines:
             small.write_text("".join(next(lines) for _ in range(1000)))
@@ -130,14 +129,12 @@ def awkward(options):
             ]
         )
 
-    with scratch(options.postgres) as place, Cachewatch(*place) as server:
+    with installed(options) as server, server:
         began, connection = time.monotonic(), load.connect(server.url)
         for number in range(1000):
             load.request(connection, "POST", "/api/v1/calls", body(number), server.writer)
         assert server.stored() == 1000 * size
-        print(
-            f"  1 million calls in the figures after {time.monotonic() - began:.0f} s, {memory_mb(server.pid):,.0f} MB"
-        )
+        print(f"  1 million calls in the figures after {time.monotonic() - began:.0f} s, {server.memory_mb():,.0f} MB")
         for label in ("route", "tenant"):
             _, median, _ = load.milliseconds(lambda label=label: server.summary(f"group_by={label}"), 5)
             print(f"  summary by {label}: {median:.0f} ms")

@@ -1,12 +1,11 @@
 """Pages and read endpoints at ten million calls, idle and while calls arrive."""
 
 import json
-import shutil
 import subprocess
 from urllib.parse import urlencode
 
 from benchmarks import ingest, load, traffic
-from benchmarks.servers import Cachewatch, Mlflow, memory_mb, scratch
+from benchmarks.servers import Mlflow, installed, scratch
 from benchmarks.spans import SPANS, Batches
 
 DAYS = 92
@@ -21,28 +20,27 @@ print(client.session.session_key)
 
 
 def at_ten_million(options):
-    with scratch(options.postgres) as (folder, database):
-        if options.keep and options.keep.exists() and not database:
-            shutil.copytree(options.keep, folder / "data")
-        server = Cachewatch(folder, database)
-        with server:
-            is_empty = not server.stored()
-        if is_empty:
-            _fill(server, folder / "calls.jsonl")
-            if options.keep and not database:
-                shutil.copytree(folder / "data", options.keep)
+    with installed(options) as server:
+        _fill(server, options.keep and options.keep.resolve())
         with server:
             print(f"  {server.stored():,} calls, {server.disk() / server.stored():.0f} B each")
             _time_pages(server, options)
-            print(f"  peak memory {memory_mb(server.pid):,.0f} MB")
+            print(f"  peak memory {server.memory_mb():,.0f} MB")
             ingest.burst(server, Batches(days=30), options.seconds)
-            print(f"  peak memory {memory_mb(server.pid):,.0f} MB")
+            print(f"  peak memory {server.memory_mb():,.0f} MB")
 
 
-def _fill(server, path):
-    traffic.write(path, DAYS)
-    print("  import: {:.0f} s, {:,.0f} MB".format(*server.run("import", "--project", "shop", path)))
+def _fill(server, backup):
+    def run(command, *arguments):
+        print("  {}: {:.0f} s, {:,.0f} MB".format(command, *server.run(command, *arguments)), flush=True)
+
+    if backup and backup.exists():
+        return run("restore", backup)
+    traffic.write(path := server.folder / "calls.jsonl", DAYS)
+    run("import", "--project", "shop", path)
     path.unlink()
+    if backup:
+        run("backup", backup)
 
 
 def _time_pages(server, options):

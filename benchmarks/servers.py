@@ -51,30 +51,58 @@ def _disk(database):
     return _ask(database, "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")
 
 
-def memory_mb(pid, field="VmHWM"):
-    """On Linux. VmHWM is the peak, and VmRSS the present."""
-    return int(re.search(rf"{field}:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
+def _memory_mb(pid, field):
+    """On Linux. VmHWM is the peak, and VmRSS the present. A process that has ended has neither."""
+    found = re.search(rf"{field}:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())
+    return int(found[1]) / 1024 if found else 0
+
+
+def _group(leader):
+    """The processor time of each process in a group, in ticks, by its id."""
+    ticks = {}
+    for path in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError):
+            fields = path.read_text().rpartition(")")[2].split()
+            if int(fields[2]) == leader:
+                ticks[path.parent.name] = int(fields[11]) + int(fields[12])
+    return ticks
+
+
+@contextmanager
+def installed(options):
+    with scratch(options.postgres) as (folder, database):
+        yield Cachewatch(folder, database, options.redis)
 
 
 class Cachewatch:
+    """Runs as `serve`, or with a broker as web, worker and beat."""
+
     name = "Cachewatch"
 
-    def __init__(self, folder, database_url):
-        self.installation = Installation(folder, CACHEWATCH_DATABASE_URL=database_url)
+    def __init__(self, folder, database_url, broker_url):
+        self.folder, self._is_apart = folder, bool(broker_url)
+        self.installation = Installation(folder, CACHEWATCH_DATABASE_URL=database_url, CACHEWATCH_BROKER_URL=broker_url)
         self._database = database_url or self.installation.data_dir / "cachewatch.sqlite3"
+
+    def __enter__(self):
         self.writer = {"Authorization": f"Bearer {self.installation.key('ingest')}"}
         self.reader = {"Authorization": f"Bearer {self.installation.key('read')}"}
         self.otlp = self.writer | PROTOBUF
-
-    def __enter__(self):
-        began = time.monotonic()
-        self.server = self.installation.serve()
-        self.start_seconds = time.monotonic() - began
-        self.url, self.pid = self.server.url, self.server.process.pid
+        began, installation = time.monotonic(), self.installation
+        if self._is_apart:
+            self._processes = [installation.web("--processes", "2"), installation.worker(), installation.beat()]
+        else:
+            self._processes = [installation.serve()]
+        self.start_seconds, self.url = time.monotonic() - began, self._processes[0].url
         return self
 
     def __exit__(self, *_):
-        self.server.stop()
+        for process in self._processes:
+            process.stop()
+
+    def memory_mb(self, field="VmHWM"):
+        """Of the largest process."""
+        return max(_memory_mb(pid, field) for each in self._processes for pid in _group(each.process.pid))
 
     def summary(self, query=""):
         return json.loads(load.request(load.connect(self.url), "GET", f"/api/v1/summary?{query}", None, self.reader))
@@ -94,9 +122,13 @@ class Cachewatch:
         child = subprocess.Popen(
             [*installation.command, *map(str, arguments)], env=installation.env, stdout=subprocess.DEVNULL
         )
-        _, status, usage = os.wait4(child.pid, 0)
-        assert status == 0
-        return time.monotonic() - began, usage.ru_maxrss / 1024
+        # The kernel's own figure for a child starts from its parent's peak.
+        peak = 0
+        while child.poll() is None:
+            peak = max(peak, _memory_mb(child.pid, "VmHWM"))
+            time.sleep(0.05)
+        assert child.returncode == 0
+        return time.monotonic() - began, peak
 
 
 class Mlflow:
@@ -143,18 +175,9 @@ class Mlflow:
 
     def _is_idle(self):
         """Its workers go on starting after the first one answers, which should not count against it."""
-
-        def ticks():
-            total = 0
-            for path in Path("/proc").glob("[0-9]*/stat"):
-                with suppress(OSError):
-                    fields = path.read_text().rpartition(")")[2].split()
-                    total += (int(fields[11]) + int(fields[12])) * (int(fields[3]) == self._process.pid)
-            return total
-
-        before = ticks()
+        before = sum(_group(self._process.pid).values())
         time.sleep(2)
-        return ticks() - before < 40
+        return sum(_group(self._process.pid).values()) - before < 40
 
     def stored(self):
         return _ask(self._database, "SELECT count(*) FROM spans")
