@@ -18,6 +18,7 @@ from analysis.core.blame.state import decode_faults
 from analysis.core.blame.window import AHEAD, BACK, in_window
 from analysis.models import BlameDay, Ruling
 from ingest import database
+from ingest.courtesy import give_way
 from ingest.models import Project, Step
 from ingest.records import DAY
 from ingest.spans import Span
@@ -84,6 +85,7 @@ def _judge_line(
     for day in (np.unique(cells["slot"] * SLOT // DAY) * DAY).tolist():
         if not days.start <= day < days.end:
             continue
+        give_way()
         checksum = _checksum(in_window(cells, day), variants, state)
         if day in old and old[day].checksum == checksum:
             state = bytes(old.pop(day).faults)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from django.db.models import Max, Min
 
 from ingest import blocks, database
+from ingest.courtesy import give_way
 from ingest.models import Chore, Project
 from ingest.spans import Span
 
@@ -33,6 +34,7 @@ def blocks_due(project: Project, step: str, report: Callable[[int, int], None]) 
         covered = project.chores.filter(
             pk__in=list(chores.filter(start__lt=span.end).values_list("pk", flat=True)[:10_000])
         )
+        give_way()
         yield span
         with database.writing():
             covered.filter(end__lte=span.end).delete()

@@ -12,15 +12,18 @@ from cachetools import LRUCache
 
 from analysis.models import Sheet
 from ingest import blocks, database, frames
+from ingest.courtesy import give_way
 from ingest.models import Project
 from ingest.spans import ALWAYS, Span, period_of
 
-CACHE_BYTES = 192 * 2**20  # for pages, and as much again for jobs
+# By `_weight`. The allocator takes about half as much again.
+PAGE_CACHE_BYTES, JOB_CACHE_BYTES = 128 * 2**20, 80 * 2**20
 MERGED = "+"  # ends the name of a sheet that spans several blocks
 _FETCH = 16  # sheets in one query
 _ATTEMPTS = 5
 _caches: dict[bool, LRUCache[Hashable, pl.DataFrame]] = {
-    is_job: LRUCache(CACHE_BYTES, getsizeof=lambda frame: _weight(frame)) for is_job in (False, True)
+    is_job: LRUCache(size, getsizeof=lambda frame: _weight(frame))
+    for is_job, size in ((False, PAGE_CACHE_BYTES), (True, JOB_CACHE_BYTES))
 }
 _is_job = ContextVar("is_job", default=False)
 _cache_lock = threading.Lock()
@@ -147,7 +150,7 @@ def _fetch(entries: list[Entry]) -> Iterator[tuple[int, pl.DataFrame]]:
 
 
 def _keep(key: Hashable, frame: pl.DataFrame) -> pl.DataFrame:
-    if _weight(frame) < CACHE_BYTES / 2:
+    if _weight(frame) < _cache().maxsize / 2:
         with _cache_lock:
             _cache()[key] = frame
     return frame
@@ -161,6 +164,7 @@ def _weight(frame: pl.DataFrame) -> int:
 def pack(project: Project, span: Span, tables: Mapping[str, pl.DataFrame]) -> list[Sheet]:
     sheets = []
     for name, table in tables.items():
+        give_way()
         data = frames.pack(table)
         checksum = xxhash.xxh3_64_intdigest(data) >> 1
         sheets.append(

@@ -73,13 +73,14 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "dashboard.security.content_security_policy",
+    "dashboard.middleware.reads_go_first",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "dashboard.outage.DatabaseOutage",
+    "dashboard.middleware.DatabaseOutage",
 ]
 ROOT_URLCONF = "cachewatch.urls"
 WSGI_APPLICATION = "cachewatch.wsgi.application"

@@ -29,13 +29,13 @@ def read(project: Project, span: Span) -> pl.DataFrame:
 
 
 def route(project: Project, rows: pl.DataFrame) -> Iterator[tuple[Span, pl.DataFrame]]:
-    """Share out rows by their `at` among the blocks that hold those times, or would."""
-    # Only the times are sorted, so that wide rows are copied a block at a time.
-    times = rows.select("at").with_row_index("place").sort("at")
-    for start in (times["at"] // PERIOD * PERIOD).unique(maintain_order=True):
-        period = period_of(start)
-        for span, inside in _descend(period, _cut(times, period), spans(project, period)):
-            yield span, rows[inside["place"]]
+    """Share out rows by their `at` among the blocks that hold those times, or would. A block may come up again."""
+    # Only the times are sorted, so that wide rows are copied a few at a time.
+    for times in rows.select("at").with_row_index("place").sort("at").iter_slices(2 * MAX_CALLS):
+        for start in (times["at"] // PERIOD * PERIOD).unique(maintain_order=True):
+            period = period_of(start)
+            for span, inside in _descend(period, _cut(times, period), spans(project, period)):
+                yield span, rows[inside["place"]]
 
 
 def _descend(span: Span, rows: pl.DataFrame, existing: list[Span]) -> Iterator[tuple[Span, pl.DataFrame]]:

@@ -7,6 +7,7 @@ from itertools import accumulate, groupby
 import polars as pl
 
 from ingest import blocks, database, frames, ledger
+from ingest.courtesy import give_way
 from ingest.models import Batch, Project
 from ingest.records import to_micros
 
@@ -28,6 +29,7 @@ def rounds(project: Project) -> Iterator[list[Batch]]:
 
 
 def file(project: Project, batches: list[Batch]) -> None:
+    give_way()
     arrived = _read(batches)
     # A call can be older than what is kept only if retention was shortened while it was on its way.
     if (arrived["at"] < project.retired_until).any():
@@ -42,11 +44,14 @@ def file(project: Project, batches: list[Batch]) -> None:
     # A loser's block is visited too, to take it out.
     uncontested = arrived.filter(~is_contested) if copies.height else arrived
     standing = pl.concat([uncontested, winners]).with_columns(stands=True)
-    for span, rows in blocks.route(project, pl.concat([standing, copies.with_columns(stands=False)])):
+    losers = copies.join(winners, on=["id", "at"], how="anti").with_columns(stands=False)
+    for span, rows in blocks.route(project, pl.concat([standing, losers])):
+        give_way()
         before = blocks.read(project, span)
-        kept = before.join(rows.filter(~pl.col("stands")), on="id", how="anti")
+        kept = before.join(rows.filter(~pl.col("stands")), on=["id", "at"], how="anti")
         after = frames.in_order(frames.standing(pl.concat([kept, rows.filter("stands").drop("stands")])))
         if not after.equals(before):
+            give_way()
             blocks.write(project, span, after)
 
     moved = {ledger.key_of(project.pk, call_id): at for call_id, at in winners.select("id", "at").iter_rows()}

@@ -7,6 +7,9 @@ import polars as pl
 
 from ingest.records import BUCKETS, Call
 
+# Frames here are small, and the streaming engine costs more to start than it saves.
+pl.Config.set_engine_affinity("in-memory")
+
 _TYPES: dict[object, type[pl.DataType]] = {
     str: pl.String,
     bool: pl.Boolean,

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import polars as pl
 
 from ingest import database
+from ingest.courtesy import give_way
 
 _TABLE = "ingest_seenid"
 _COLUMNS = {"key": int, "at": int}
@@ -25,6 +26,7 @@ def enter(entries: database.Rows) -> int:
 
 def settle(times: pl.DataFrame) -> list[list[int]]:
     """Enter the new keys of a frame in key order, and return the entries that give one of its keys another time."""
+    give_way()
     source, document = database.given(_COLUMNS, times)
     entry = f'(SELECT "at" FROM {_TABLE} WHERE "key" = given."key")'
     with database.writing():

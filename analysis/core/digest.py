@@ -21,7 +21,10 @@ from analysis.core import (
 )
 from analysis.core.advice import replay, signs
 from analysis.core.blame import evidence
+from ingest.courtesy import give_way
 from ingest.records import BUCKETS, LABELS
+
+Makers = dict[str, Callable[[], pl.DataFrame]]
 
 _KEPT = [
     *("at", *LABELS, *BUCKETS, "input", "kind", "counters", "source", "timed", "tenant", "cache_scope", "service_tier"),
@@ -57,35 +60,45 @@ def digest(calls: pl.DataFrame, remembered: list[pl.DataFrame], terms: Terms) ->
     calls = history.with_rules(releases.label(calls, terms.deploys), terms.rules_for)
     traced = history.trace(calls, remembered)
     fresh = traced.tail(calls.height)
+    give_way()
     judged = verdicts.judge(fresh)
     parts = replay.split(fresh.with_columns(judged["verdict"]))
     conclusions = pl.concat([judged, parts, evidence.situate(traced).tail(calls.height)], how="horizontal")
+    give_way()
     priced = pricing.price(calls.hstack(conclusions).with_columns(_ONE_EACH), terms.price_list)
     folded = rollups.fold(priced)
     judged = folded.with_columns(fresh["follows"]).select(_KEPT)
-    return {
-        "calls": judged,
-        "remembered": memory.remember(calls, traced),
-        "evidence": evidence.gather(priced),
-        "task_parts": task_costs.parts(judged),
+    makers: Makers = {
+        "remembered": partial(memory.remember, calls, traced),
+        "evidence": partial(evidence.gather, priced),
+        "task_parts": partial(task_costs.parts, judged),
         **_rollups(judged, terms.zone),
-        "gaps": gaps.roll_up(judged, "day", terms.zone),
-        "replay": signs.gather(folded, terms.zone),
-        "crossings": signs.crossings(folded, terms.zone),
-        "health": health.survey(priced),
-        "twins": twins.find(priced),
+        "gaps": partial(gaps.roll_up, judged, "day", terms.zone),
+        "replay": partial(signs.gather, folded, terms.zone),
+        "crossings": partial(signs.crossings, folded, terms.zone),
+        "health": partial(health.survey, priced),
+        "twins": partial(twins.find, priced),
     }
+    return {"calls": judged, **_made(makers)}
 
 
 def digest_summary(rows: pl.DataFrame, terms: Terms) -> dict[str, pl.DataFrame]:
     """The sheets that can be made again once a block's raw calls are gone."""
     priced = summary.reprice(rows, terms.price_list)
-    return {"priced_summary": priced, **_rollups(priced, terms.zone)}
+    return {"priced_summary": priced, **_made(_rollups(priced, terms.zone))}
 
 
-def _rollups(judged: pl.DataFrame, zone: str) -> dict[str, pl.DataFrame]:
+def _rollups(judged: pl.DataFrame, zone: str) -> Makers:
     return {
-        "hours": rollups.roll_up(judged, "hour", zone),
-        "days": rollups.roll_up(judged, "day", zone),
-        "tenants": rollups.roll_up_tenants(judged, "day", zone),
+        "hours": partial(rollups.roll_up, judged, "hour", zone),
+        "days": partial(rollups.roll_up, judged, "day", zone),
+        "tenants": partial(rollups.roll_up_tenants, judged, "day", zone),
     }
+
+
+def _made(makers: Makers) -> dict[str, pl.DataFrame]:
+    made = {}
+    for name, make in makers.items():
+        give_way()
+        made[name] = make()
+    return made

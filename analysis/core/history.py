@@ -12,6 +12,7 @@ from analysis.core.families import Rules
 from analysis.core.memory import PREFIX_SAMPLES, TENANT_SAMPLES, in_context
 from analysis.core.neighbours import at, carry, close_to, conclude, latest, previous, read, size, written
 from analysis.core.pricing import STEP
+from ingest.courtesy import give_way
 from ingest.frames import INPUT
 from ingest.records import SECOND, Counters
 
@@ -54,6 +55,7 @@ def trace(calls: pl.DataFrame, remembered: list[pl.DataFrame]) -> pl.DataFrame:
         _with_lifetimes,
         _with_last_use,
     ):
+        give_way()
         facts = step(facts)
     return facts
 

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import polars as pl
 
+from ingest.courtesy import give_way
+
 at, read, size = pl.col("at"), pl.col("cache_read"), pl.col("input")
 written = pl.col("cache_write") + pl.col("cache_write_long")
 is_fresh = pl.col("fresh")
@@ -19,6 +21,7 @@ def close_to(tokens: pl.Expr, expected: pl.Expr) -> pl.Expr:
 def with_orders(calls: pl.DataFrame, keys: Iterable[str]) -> pl.DataFrame:
     """For each key: the calls' places when sorted by it and then by time, and each call's rank in that order."""
     for key in keys:
+        give_way()
         order = calls.select(key).with_row_index().sort(key, maintain_order=True)["index"]
         rank = np.empty(calls.height, np.uint32)
         rank[order.to_numpy()] = np.arange(calls.height)

@@ -1,3 +1,5 @@
+from random import Random
+
 import polars as pl
 import pytest
 import xxhash
@@ -65,3 +67,16 @@ def test_a_repeat_is_found_whether_or_not_its_id_was_entered_on_arrival(project,
     for batch in project.batches.order_by("pk"):
         filing.file(project, [batch])
     assert file_all(project)["at"].to_list() == [to_micros(moment(0))]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_repeats_that_are_routed_apart_leave_the_fullest(project, monkeypatch, seed):
+    monkeypatch.setattr(blocks, "MAX_CALLS", 4)
+    rng, fullest = Random(seed), {}
+    outputs = rng.sample(range(1, 1000), 120)
+    for start in range(0, len(outputs), 40):
+        sent = [(str(rng.randrange(25)), output) for output in outputs[start : start + 40]]
+        post(project, [call(rng.randrange(6), id=name, output=output) for name, output in sent])
+        for name, output in sent:
+            fullest[name] = max(fullest.get(name, 0), output)
+        assert sorted(file_all(project).select("id", "output").rows()) == sorted(fullest.items())

@@ -8,6 +8,7 @@ import xxhash
 from numpy.typing import NDArray
 
 from analysis.core.blame.evidence import LINE, VARIANT
+from ingest.courtesy import give_way
 
 Cells = NDArray[Any]
 Mask = NDArray[np.bool_]
@@ -33,10 +34,12 @@ def split(evidence: pl.DataFrame) -> dict[Line, tuple[Cells, list[Variant]]]:
     merged = evidence.group_by(keys).agg(
         pl.col(pl.Float64).sum(), pl.col("first_at", "least_input").min(), pl.col("last_at", "minimum").max()
     )
+    give_way()
     sort = pl.col("model").replace_strict(model_numbers, return_dtype=pl.Int64) * SITUATIONS + pl.col("situation")
     merged = merged.sort(keys).with_columns(sort=sort, grade=sort * SIZE_CLASSES + pl.col("size_class"))
     found = {}
     for (environment, service, prompt), rows in merged.partition_by(LINE, as_dict=True).items():
+        give_way()
         variants = rows.select(VARIANT).unique(maintain_order=True).with_row_index("variant")
         numbers = rows.join(variants, on=VARIANT, maintain_order="left").select(pl.exclude(pl.String))
         numbers = numbers.cast({pl.Int8: pl.Int64, pl.UInt32: pl.Int64})

@@ -1,9 +1,20 @@
+from contextlib import nullcontext
+
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
 
-from ingest import overload
+from dashboard.security import Handler
+from ingest import courtesy, overload
+
+
+def reads_go_first(get_response: Handler) -> Handler:
+    def middleware(request: HttpRequest) -> HttpResponse:
+        with courtesy.going_first() if request.method == "GET" else nullcontext():
+            return get_response(request)
+
+    return middleware
 
 
 class DatabaseOutage(MiddlewareMixin):
