@@ -1,8 +1,11 @@
 """How fast calls go in, by each way in, and how soon they are in the figures."""
 
 import json
+import math
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import msgspec
 
@@ -61,38 +64,38 @@ def sustained(options):
 
 def keep_pace(server, seconds):
     """Send current calls steadily, and time how long marked calls among them take to show."""
-    sender, waits = steady_sender(server, seconds), []
-    while sender.is_alive():
-        mark = f"probe-{time.time_ns()}"
-        call = {"model": "gpt-4.1", "prompt": "probe", "prompt_version": mark, "tokens": {"uncached": 1}}
-        began = time.monotonic()
-        load.request(load.connect(server.url), "POST", "/api/v1/calls", json.dumps(call), server.writer)
-        while not server.summary(f"range=1h&prompt_version={mark}")["totals"]["calls"]:
-            time.sleep(0.25)
-        waits.append(time.monotonic() - began)
-        time.sleep(2)
+    waits, end = [], time.monotonic() + seconds
+    with steady_traffic(server):
+        while (began := time.monotonic()) < end:
+            mark = f"probe-{time.time_ns()}"
+            call = {"model": "gpt-4.1", "prompt": "probe", "prompt_version": mark, "tokens": {"uncached": 1}}
+            load.request(load.connect(server.url), "POST", "/api/v1/calls", json.dumps(call), server.writer)
+            while not server.summary(f"range=1h&prompt_version={mark}")["totals"]["calls"]:
+                time.sleep(0.25)
+            waits.append(time.monotonic() - began)
+            time.sleep(2)
     began = time.monotonic()
     server.stored()
     print(
-        f"  {sender.rate:,.0f} calls a second for {seconds:.0f} s: "
-        f"a new call showed in {sorted(waits)[len(waits) // 2]:.1f} s (median) and {max(waits):.1f} s (worst); "
-        f"settled {time.monotonic() - began:.0f} s later; "
-        f"peak memory {server.memory_mb():,.0f} MB"
+        f"  a new call showed in {sorted(waits)[len(waits) // 2]:.1f} s (median) and {max(waits):.1f} s (worst); "
+        f"settled {time.monotonic() - began:.0f} s later; peak memory {server.memory_mb():,.0f} MB"
     )
 
 
-def steady_sender(server, seconds):
-    batches, first = Batches(days=0), time.time_ns()
-
-    def send():
-        sent, taken = load.post_for(
-            seconds, server.url, "/v1/traces", server.otlp, batches, per_second=SUSTAINED / SPANS, first=first
+@contextmanager
+def steady_traffic(server):
+    stop = threading.Event()
+    target = server.url, "/v1/traces", server.otlp, Batches(days=0)
+    with ThreadPoolExecutor(1) as pool:
+        sending = pool.submit(
+            load.post_for, math.inf, *target, per_second=SUSTAINED / SPANS, first=time.time_ns(), stop=stop
         )
-        sender.rate = sent * SPANS / taken
-
-    sender = threading.Thread(target=send)
-    sender.start()
-    return sender
+        try:
+            yield
+        finally:
+            stop.set()
+    sent, taken = sending.result()
+    print(f"  sent {sent * SPANS / taken:,.0f} calls a second for {taken:.0f} s")
 
 
 def commands(options):

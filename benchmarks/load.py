@@ -22,13 +22,13 @@ def request(connection, method, path, body=None, headers=None):
     return answer
 
 
-def post_for(seconds, url, path, headers, make_body, *, connections=4, per_second=None, first=0):
-    """Return the requests answered and the seconds taken. `per_second` paces them."""
+def post_for(seconds, url, path, headers, make_body, *, connections=4, per_second=None, first=0, stop=None):
+    """Return the requests answered and the seconds taken. `per_second` paces them, and the event `stop` ends them."""
     numbers, began = itertools.count(), time.monotonic()
 
     def send(_):
         connection, sent = connect(url), 0
-        while time.monotonic() - began < seconds:
+        while time.monotonic() - began < seconds and not (stop and stop.is_set()):
             number = next(numbers)
             if per_second:
                 time.sleep(max(began + number / per_second - time.monotonic(), 0))

@@ -25,7 +25,7 @@ def at_ten_million(options):
         with server:
             print(f"  {server.stored():,} calls, {server.disk() / server.stored():.0f} B each")
             _time_pages(server, options)
-            print(f"  peak memory {server.memory_mb():,.0f} MB")
+            ingest.keep_pace(server, options.seconds)
             ingest.burst(server, Batches(days=30), options.seconds)
             print(f"  peak memory {server.memory_mb():,.0f} MB")
 
@@ -53,16 +53,10 @@ def _time_pages(server, options):
 
     paths = _paths(json.loads(load.request(connection, "GET", "/api/v1/findings", None, headers))["findings"][0])
     idle = {path: timings(path) for path in paths}
-    sender = None
-    print(f"  {'ms':60} first median   P95  P95 at {ingest.SUSTAINED:,} calls a second")
-    for path, (first, median, p95) in idle.items():
-        if not (sender and sender.is_alive()):
-            sender = ingest.steady_sender(server, 20)
-        print(
-            f"  {path[:60]:60} {first:5.0f} {median:6.0f} {p95:5.0f} {timings(path)[2]:5.0f}",
-            flush=True,
-        )
-    sender.join()
+    print(f"  {'ms':60} first median   P95  median and P95 at {ingest.SUSTAINED:,} calls a second")
+    with ingest.steady_traffic(server):
+        for path, alone in idle.items():
+            print(f"  {path[:60]:60}", *(f"{taken:5.0f}" for taken in (*alone, *timings(path)[1:])), flush=True)
 
 
 def _paths(finding):
