@@ -9,10 +9,11 @@ from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404
+from django.shortcuts import get_object_or_404, render
 from django.views.decorators.cache import never_cache
 
 from dashboard.models import Role
+from dashboard.selection import BadParameter
 from ingest.models import Project
 
 View = Callable[..., HttpResponse]
@@ -66,6 +67,9 @@ def project_view(view: View | None = None, /, *, role: Role = Role.VIEWER, to_ch
         if held is None or not held.covers(role) or (changes and not held.covers(to_change)):
             raise PermissionDenied
         request.role = held
-        return view(request, project, **kwargs)
+        try:
+            return view(request, project, **kwargs)
+        except BadParameter as error:
+            return render(request, "bad_parameter.html", {"error": error}, status=400)
 
     return wrapper

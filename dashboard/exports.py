@@ -35,8 +35,7 @@ def download(request: HttpRequest, project: Project, tables: Tables) -> HttpResp
     if name is None:
         return None
     if name not in tables:
-        error = BadParameter("csv", f"Choose one of {', '.join(tables)}.")
-        return render(request, "bad_parameter.html", {"error": error}, status=400)
+        raise BadParameter("csv", f"Choose one of {', '.join(tables)}.")
     table = tables[name]()
     response = HttpResponse(_BYTE_ORDER_MARK, content_type="text/csv; charset=utf-8")
     response["Content-Disposition"] = str(content_disposition_header(True, f"{project.slug}-{name}.csv"))

@@ -1,4 +1,3 @@
-from functools import wraps
 from typing import cast
 
 from django.contrib import messages
@@ -13,11 +12,10 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from dashboard import mail
-from dashboard.access import View, project_view
+from dashboard.access import project_view
 from dashboard.models import Role
 from dashboard.reports import letters, page, recipients
 from dashboard.reports.models import Recipient, Report
-from dashboard.selection import BadParameter
 from ingest.models import Project
 
 # An email is all inline styles. It gets those and nothing else.
@@ -29,20 +27,8 @@ Status = Recipient.Status
 _reads_and_posts = require_http_methods(["GET", "HEAD", "POST"])
 
 
-def _explains_bad_parameters(view: View) -> View:
-    @wraps(view)
-    def wrapper(request: HttpRequest, project: Project) -> HttpResponse:
-        try:
-            return view(request, project)
-        except BadParameter as error:
-            return render(request, "bad_parameter.html", {"error": error}, status=400)
-
-    return wrapper
-
-
 @project_view(to_change=Role.OWNER)
 @_reads_and_posts
-@_explains_bad_parameters
 def reports(request: HttpRequest, project: Project) -> HttpResponse:
     now, typed, error = timezone.now(), request.POST.get("addresses", ""), ""
     if request.method == "POST":
@@ -64,7 +50,6 @@ def reports(request: HttpRequest, project: Project) -> HttpResponse:
 @project_view
 @require_safe
 @xframe_options_sameorigin
-@_explains_bad_parameters
 def letter(request: HttpRequest, project: Project) -> HttpResponse:
     now = timezone.now()
     shown = _kept(request, project) or letters.write(project, page.previewed(project, request.GET, now), now)
@@ -74,7 +59,6 @@ def letter(request: HttpRequest, project: Project) -> HttpResponse:
 
 @project_view
 @require_POST
-@_explains_bad_parameters
 def send_test(request: HttpRequest, project: Project) -> HttpResponse:
     now, address = timezone.now(), _address(request)
     period = page.previewed(project, request.GET, now)

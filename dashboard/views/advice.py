@@ -6,7 +6,6 @@ from django.views.decorators.http import require_safe
 from dashboard import exports, queries
 from dashboard.access import project_view
 from dashboard.advice import page
-from dashboard.selection import BadParameter
 from dashboard.views.connect import guide
 from ingest.models import Project
 
@@ -18,10 +17,7 @@ def advice(request: HttpRequest, project: Project) -> HttpResponse:
     extent = queries.extent(project)
     if extent is None:
         return guide(request, project)
-    try:
-        shown, tables = page.build(project, request.GET, extent, timezone.now())
-    except BadParameter as error:
-        return render(request, "bad_parameter.html", {"error": error}, status=400)
+    shown, tables = page.build(project, request.GET, extent, timezone.now())
     return exports.page_or_download(request, project, "advice/page.html", {"pending": pending, **shown}, tables)
 
 
@@ -30,8 +26,5 @@ def advice(request: HttpRequest, project: Project) -> HttpResponse:
 def summary(request: HttpRequest, project: Project) -> HttpResponse:
     """A part of the overview, fetched after it so as not to hold it up."""
     extent = queries.extent(project)
-    try:
-        shown = page.summary(project, request.GET, extent, timezone.now()) if extent else {}
-    except BadParameter as error:
-        return render(request, "bad_parameter.html", {"error": error}, status=400)
+    shown = page.summary(project, request.GET, extent, timezone.now()) if extent else {}
     return render(request, "advice/summary.html", {"project": project, **shown})

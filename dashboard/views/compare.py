@@ -1,5 +1,4 @@
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
 from django.utils import timezone
 from django.views.decorators.http import require_safe
 
@@ -7,7 +6,6 @@ from dashboard import exports, queries
 from dashboard.access import project_view
 from dashboard.compare import rows
 from dashboard.compare.page import build
-from dashboard.selection import BadParameter
 from dashboard.views.connect import guide
 from ingest.models import Project
 
@@ -18,8 +16,5 @@ def compare(request: HttpRequest, project: Project) -> HttpResponse:
     extent = queries.extent(project)
     if extent is None:
         return guide(request, project)
-    try:
-        page = build(project, request.GET, extent, timezone.now())
-    except BadParameter as error:
-        return render(request, "bad_parameter.html", {"error": error}, status=400)
+    page = build(project, request.GET, extent, timezone.now())
     return exports.page_or_download(request, project, "compare.html", page, {"comparison": lambda: rows.table(page)})

@@ -6,7 +6,6 @@ from django.views.decorators.http import require_safe
 from dashboard import exports
 from dashboard.access import project_view
 from dashboard.conversations import page, search, turns
-from dashboard.selection import BadParameter
 from ingest.models import Project
 
 
@@ -15,14 +14,11 @@ from ingest.models import Project
 def conversation(request: HttpRequest, project: Project) -> HttpResponse:
     """With an id and a time, that conversation. Otherwise the form that looks one up."""
     name = request.GET.get("id", "")
-    try:
-        at = page.parse_time(request.GET)
-        if name and at is not None and (shown := page.build(project, name, at)):
-            tables = {"calls": lambda: turns.table(shown["turns"])}
-            return exports.page_or_download(request, project, "conversations/page.html", shown, tables)
-        span, controls = page.search_range(project, request.GET, timezone.now())
-    except BadParameter as error:
-        return render(request, "bad_parameter.html", {"error": error}, status=400)
+    at = page.parse_time(request.GET)
+    if name and at is not None and (shown := page.build(project, name, at)):
+        tables = {"calls": lambda: turns.table(shown["turns"])}
+        return exports.page_or_download(request, project, "conversations/page.html", shown, tables)
+    span, controls = page.search_range(project, request.GET, timezone.now())
     if found := search.find(project, name, span):
         return redirect(page.url(project, *found))
     context = {"project": project, "name": name, "controls": controls}

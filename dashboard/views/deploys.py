@@ -1,12 +1,10 @@
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import render
 from django.utils import timezone
 from django.views.decorators.http import require_safe
 
 from analysis.core.blame.evidence import LINE
 from dashboard import deploy_log, deploy_pages, exports, live
 from dashboard.access import project_view
-from dashboard.selection import BadParameter
 from ingest.models import Project
 from ingest.spans import ALWAYS
 
@@ -15,10 +13,7 @@ from ingest.spans import ALWAYS
 @project_view
 def deploys(request: HttpRequest, project: Project) -> HttpResponse:
     pulse = live.pulse(project)
-    try:
-        page, tables = deploy_pages.listing(project, request.GET, timezone.now())
-    except BadParameter as error:
-        return render(request, "bad_parameter.html", {"error": error}, status=400)
+    page, tables = deploy_pages.listing(project, request.GET, timezone.now())
     return exports.page_or_download(request, project, "deploys/list.html", {"pulse": pulse, **page}, tables)
 
 

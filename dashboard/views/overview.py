@@ -6,7 +6,6 @@ from django.views.decorators.http import require_safe
 from dashboard import exports, live, overview_tables, queries
 from dashboard.access import project_view
 from dashboard.overview import build
-from dashboard.selection import BadParameter
 from dashboard.views.connect import guide
 from ingest.models import Project
 
@@ -20,12 +19,9 @@ def overview(request: HttpRequest, project: Project) -> HttpResponse:
     if extent is None:
         return guide(request, project)
     now = timezone.now()
-    try:
-        if table := exports.download(request, project, overview_tables.tables(project, request.GET, extent, now)):
-            return table
-        page = build(project, request.GET, extent, now)
-    except BadParameter as error:
-        return render(request, "bad_parameter.html", {"error": error}, status=400)
+    if table := exports.download(request, project, overview_tables.tables(project, request.GET, extent, now)):
+        return table
+    page = build(project, request.GET, extent, now)
     return render(request, "overview/page.html", {"project": project, "pulse": pulse, **page})
 
 

@@ -1,7 +1,6 @@
 from collections.abc import Callable
 
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
 from django.utils import timezone
 from django.views.decorators.http import require_safe
 
@@ -9,7 +8,6 @@ from dashboard import exports, queries
 from dashboard.access import project_view
 from dashboard.prompts import listing, page
 from dashboard.scope import Built, Scope, scope_of
-from dashboard.selection import BadParameter
 from dashboard.task_report import page as task_page
 from dashboard.views.connect import guide
 from ingest.models import Project
@@ -37,8 +35,5 @@ def _show(request: HttpRequest, project: Project, template: str, build: Callable
     extent = queries.extent(project)
     if extent is None:
         return guide(request, project)
-    try:
-        shown, tables = build(scope_of(project, request.GET, extent, timezone.now()))
-    except BadParameter as error:
-        return render(request, "bad_parameter.html", {"error": error}, status=400)
+    shown, tables = build(scope_of(project, request.GET, extent, timezone.now()))
     return exports.page_or_download(request, project, template, shown, tables)
