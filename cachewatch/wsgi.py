@@ -17,6 +17,4 @@ application = behind_proxy(with_length(WSGIHandler()))
 # A page gives up the interpreter lock for each of hundreds of Polars and database calls, and beside a busy
 # thread would wait this long each time to have it back.
 sys.setswitchinterval(0.0005)
-# A full collection walks all that was imported, which stalls whichever request is running.
 gc.freeze()
-gc.set_threshold(50_000, 20, 100)
