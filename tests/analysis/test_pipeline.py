@@ -15,7 +15,7 @@ def results(project):
     return query.totals(), query.groups(["prompt", "release"]), query.series("day"), query.groups(["tenant"])
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.any_database) for seed in (1, 2))])
 def test_late_shuffled_and_repeated_records_give_the_same_figures(project, monkeypatch, seed):
     rng = Random(seed)
     story = Story(

@@ -54,6 +54,7 @@ def test_old_calls_go_and_their_figures_stay(pair):
     assert figures(project)[4] == figures(whole)[4]
 
 
+@pytest.mark.any_database
 def test_what_is_left_can_be_repriced_and_moved_to_another_zone(pair):
     for project in pair:
         price_rules.add(project, PriceRule(kind="rates", model="*", uncached=Decimal(1), output=Decimal(7)))

@@ -1,11 +1,14 @@
 import json
 
+import pytest
+
 from cachewatch.simulator import DAY, HOUR, Build, Deploy, Prompt, Story, approvals
 from dashboard.api import advice_schema
 from ingest.keys import create_key
 from tests.feeding import feed
 
 
+@pytest.mark.any_database
 def test_the_api_and_analyze_give_the_same_rows(project, client, installation, tmp_path):
     prompts = [Prompt("refunds", approvals, 60), Prompt("claims", approvals, 60)]
     records = Story(prompts, [Deploy(2 * DAY, "v2", edits={"claims": Build(ttl=HOUR)})], 4 * DAY).records()

@@ -2,6 +2,8 @@ import json
 import subprocess
 import sys
 
+import pytest
+
 from tests.mailbox import text_of
 from tests.processes import wait_for
 
@@ -21,6 +23,7 @@ def subscribe(installation, *addresses):
     subprocess.run([sys.executable, "-c", SUBSCRIBE, *addresses], env=env, check=True)
 
 
+@pytest.mark.any_database
 def test_it_prints_a_week_and_sends_a_month(installation, smtp, tmp_path):
     (tmp_path / "calls.jsonl").write_text(json.dumps(CALL))
     installation.run("import", "--project", "shop", "calls.jsonl")

@@ -10,6 +10,7 @@ from dashboard import bill
 from dashboard.queries import Query
 from tests.feeding import call, feed, moment, new_project
 
+pytestmark = pytest.mark.any_database
 WEEK = 7 * 86_400
 USUAL = {"read": 90_000, "uncached": 10_000, "output": 1000}
 

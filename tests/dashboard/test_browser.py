@@ -1,5 +1,6 @@
 from datetime import UTC, datetime, timedelta
 
+import pytest
 from playwright.sync_api import expect
 
 from cachewatch.simulator import DAY, Deploy, Fault, Prompt, Story, chat
@@ -23,6 +24,7 @@ def sign_up_and_in(page, server):
     page.get_by_role("button", name="Sign in").click()
 
 
+@pytest.mark.any_database
 def test_from_sign_in_to_the_guilty_deploy(server, browser):
     page, complaints = browser.new_page(), []
     page.on("console", lambda message: complaints.append(message.text))

@@ -202,8 +202,8 @@ def test_nobody_is_shown_a_link_or_form_that_their_role_cannot_use(ours, join, r
     assert forms - allowed == {reverse("sign-out")}
 
 
-@pytest.mark.any_database
-def test_a_key_reaches_its_own_project_alone_and_a_session_reaches_no_api(ours, theirs, signed_in):
+def test_a_key_reaches_its_own_project_alone_and_a_session_reaches_no_api(ours, theirs, signed_in, monkeypatch):
+    monkeypatch.setattr("dashboard.gate.PATIENCE_SECONDS", 0)
     keys = {scope: {"Authorization": f"Bearer {create_key(ours, scope)}"} for scope in ("read", "ingest")}
     before, record = everything(theirs), call(5, project="other", project_id=theirs.pk)
     for name in BY_KEY:

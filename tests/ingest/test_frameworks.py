@@ -91,6 +91,7 @@ def test_langchains_tier_is_read_from_any_prefixed_key(post, stored_calls):
     assert [(call.service_tier, call.cache_write) for call in stored_calls()] == [("flex", 800)]
 
 
+@pytest.mark.any_database
 def test_the_manuals_examples_work(server):
     reader = Reader(server)
     callback = (

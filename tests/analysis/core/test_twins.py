@@ -7,6 +7,8 @@ from dashboard.health.report import Report
 from tests.feeding import call
 from tests.sources import send
 
+pytestmark = pytest.mark.any_database
+
 
 def requests(count=100, **fields):
     rng = Random(1)

@@ -2,6 +2,7 @@ import pytest
 
 from tests.feeding import call, feed, verdicts
 
+pytestmark = pytest.mark.any_database
 DAY = 86_400
 GPT = {"model": "gpt-4.1"}
 

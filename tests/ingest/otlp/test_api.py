@@ -79,6 +79,7 @@ def test_only_calls_count_toward_the_limit_on_records(export, monkeypatch):
     assert export(traces(*[span(USED)] * 3)).status_code == 413
 
 
+@pytest.mark.any_database
 def test_the_real_exporter_works_as_the_manual_says(server):
     reader = Reader(server)
     variables, claude_code = snippets("opentelemetry.md", "sh")

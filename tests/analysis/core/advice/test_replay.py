@@ -20,6 +20,8 @@ from cachewatch.simulator import (
 from dashboard.advising import advice_for
 from tests.feeding import call, feed
 
+pytestmark = pytest.mark.any_database
+
 
 def slow_replies(rng):
     """Replies of up to four minutes, which a ping must allow for."""
