@@ -12,7 +12,7 @@ def count(value: float | None) -> str:
     for size, suffix in ((1e12, "T"), (1e9, "B"), (1e6, "M")):
         if value >= size * 0.9995:
             return f"{value / size:.3g}{suffix}"
-    return f"{value:,.0f}"
+    return "<1" if 0 < value <= 0.5 else f"{value:,.0f}"
 
 
 def money(value: float | None) -> str:
@@ -21,7 +21,7 @@ def money(value: float | None) -> str:
     sign, size = MINUS if value < 0 else "", abs(value)
     if 0 < size < 0.0001:
         return f"{sign}${size:.6f}" if size >= 0.000001 else f"{sign}<$0.000001"
-    places = 0 if size >= 100 or size == 0 else 2 if size >= 0.1 else 3 if size >= 0.01 else 4
+    places = 0 if size >= 99.995 or size == 0 else 2 if size >= 0.0995 else 3 if size >= 0.00995 else 4
     return f"{sign}${size:,.{places}f}"
 
 
