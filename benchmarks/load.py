@@ -8,6 +8,8 @@ from urllib.parse import urlsplit
 
 import numpy as np
 
+_ENOUGH_MILLISECONDS = 30_000
+
 
 def connect(url):
     address = urlsplit(url)
@@ -47,4 +49,6 @@ def milliseconds(action, times):
         began = time.perf_counter()
         action()
         taken.append((time.perf_counter() - began) * 1000)
+        if sum(taken[1:]) > _ENOUGH_MILLISECONDS:
+            break
     return taken[0], *np.percentile(taken[1:], [50, 95])
