@@ -1,7 +1,7 @@
 """The traffic, tasks and findings around some rollouts, loaded once for them all."""
 
-from collections.abc import Sequence
-from functools import cache, cached_property
+from collections.abc import Hashable, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import polars as pl
@@ -35,7 +35,7 @@ class Surroundings:
         self._span = Span(max(min(times) // DAY - 2, 0) * DAY, (max(times) // DAY + 3) * DAY)
         findings = project.findings.exclude(status=Finding.Status.WITHDRAWN).defer("evidence")
         self._findings = {(finding.line, to_micros(finding.started_at)): finding for finding in findings}
-        self._tasks_by = cache(self._named_tasks)
+        self._named: dict[Hashable, pl.DataFrame | None] = {}
 
     def judge(self, rollout: Rollout) -> Judgement:
         hours = self._around(rollout)
@@ -66,7 +66,10 @@ class Surroundings:
 
     def task_cost(self, rollout: Rollout, previous: str | None, place: dict[str, str]) -> Shift:
         """Cost per completed task on the deploy, and on the one before it at the same mix of prompts."""
-        if (tasks := self._tasks_by(rollout.label, *place.items())) is None:
+        key = (rollout.label, *place.items())
+        if key not in self._named:
+            self._named[key] = self._named_tasks(rollout.label, place)
+        if (tasks := self._named[key]) is None:
             return Shift()
         name = pl.col(rollout.label)
         is_after = (name == rollout.name) & (_at > rollout.at - HOUR)
@@ -88,14 +91,14 @@ class Surroundings:
         )
         return Shift(*costs.row(0))
 
-    def _named_tasks(self, label: str, *place: tuple[str, str]) -> pl.DataFrame | None:
+    def _named_tasks(self, label: str, place: dict[str, str]) -> pl.DataFrame | None:
         """A task that ran across a deploy belongs to neither side."""
         if self._tasks is None:
             return None
         hours, members = self._tasks
         name = pl.col(label)
         sides = (
-            members.filter(_in(dict(place)))
+            members.filter(_in(place))
             .group_by("labels")
             .agg(name.first(), kind=pl.col("prompt").unique().hash().sum(), whole=name.n_unique() == 1)
             .filter("whole")
