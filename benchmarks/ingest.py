@@ -10,7 +10,7 @@ from contextlib import contextmanager
 import msgspec
 
 from benchmarks import load, traffic
-from benchmarks.servers import Mlflow, installed, scratch
+from benchmarks.servers import Mlflow, installed, running, scratch
 from benchmarks.spans import SPANS, Batches
 
 SUSTAINED = 5000
@@ -30,7 +30,7 @@ def burst(server, batches, seconds, first=0):
 
 def against_mlflow(options):
     batches = Batches(days=30)
-    with installed(options) as ours, ours:
+    with running(options) as ours:
         time.sleep(3)
         print(f"  Cachewatch: starts in {ours.start_seconds:.1f} s, idles in {ours.memory_mb('VmRSS'):,.0f} MB")
         rate, size = burst(ours, batches, options.seconds)
@@ -45,7 +45,7 @@ def json_requests(options):
     for size in (1000, 1):
         # A placeholder in each id, so that no request repeats another.
         body = msgspec.json.encode([call | {"id": f"########-{call['id']}"} for call in calls[:size]])
-        with installed(options) as server, server:
+        with running(options) as server:
             sent, taken = load.post_for(
                 options.seconds / 3,
                 server.url,
@@ -58,7 +58,7 @@ def json_requests(options):
 
 
 def sustained(options):
-    with installed(options) as server, server:
+    with running(options) as server:
         keep_pace(server, options.seconds * 4)
 
 
@@ -132,7 +132,7 @@ def awkward(options):
             ]
         )
 
-    with installed(options) as server, server:
+    with running(options) as server:
         began, connection = time.monotonic(), load.connect(server.url)
         for number in range(1000):
             load.request(connection, "POST", "/api/v1/calls", body(number), server.writer)

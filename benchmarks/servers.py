@@ -74,6 +74,12 @@ def installed(options):
         yield Cachewatch(folder, database, options.redis)
 
 
+@contextmanager
+def running(options):
+    with installed(options) as server, server:
+        yield server
+
+
 class Cachewatch:
     """Runs as `serve`, or with a broker as web, worker and beat."""
 
