@@ -17,4 +17,5 @@ application = behind_proxy(with_length(WSGIHandler()))
 # A page gives up the interpreter lock for each of hundreds of Polars and database calls, and beside a busy
 # thread would wait this long each time to have it back.
 sys.setswitchinterval(0.0005)
+# What was imported stays, so collections need not walk it.
 gc.freeze()
